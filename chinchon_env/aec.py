@@ -1,0 +1,190 @@
+"""One game as a PettingZoo AEC environment."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import logger, spaces
+from pettingzoo import AECEnv
+
+from . import checks
+from .core.kernels import ILLEGAL, OVER
+from .core.state import MAX_ACTIONS
+from .described import Described
+from .errors import unknown
+from .game import Game, View
+from .tables import Tables
+
+Observation = dict[str, np.ndarray]
+RENDER_MODES = ("ansi",)
+
+
+class CardGameEnv(Described, AECEnv):
+    """It makes the checks of PettingZoo's wrappers itself, at a fraction of their cost."""
+
+    def __init__(
+        self,
+        game: Game,
+        /,
+        *,
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+        illegal: str = "raise",
+        **rules: Any,
+    ) -> None:
+        options = game.options.of(rules)
+        super().__init__(game, options)
+        self.render_mode = checks.one_of("render_mode", render_mode, (None, *RENDER_MODES))
+        if render_seat is not None:
+            render_seat = checks.whole("render_seat", render_seat, 0, options.seats - 1)
+        self.render_seat = render_seat
+        self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self._tables = Tables(game, [options], 1)
+        self._dealt = False
+
+        self.metadata = {
+            "name": game.version,
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(options.seats)]
+        self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.state_space = game.state.space()
+        self.action_spaces = {agent: spaces.Discrete(len(game.actions)) for agent in self._seats}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=game.observation.space(),
+                action_mask=spaces.Box(0, 1, (len(game.actions),), np.int8),
+            )
+            for agent in self._seats
+        }
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Begin the next episode, or a seed's first. `options` may hold `episode` and `deal`."""
+        tables, options = self._tables, options or {}
+        if not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, not {type(options).__name__}")
+        if seed is None and self._dealt:
+            seed = int(tables.states["seed"][0])
+            episode = (int(tables.states["episode"][0]) + 1) & checks.MAX_EPISODE
+        else:
+            seed, episode = checks.seed_or_entropy(seed), 0
+        episode = checks.whole("episode", options.get("episode", episode), 0, checks.MAX_EPISODE)
+        if options.get("deal") is None:
+            tables.start(tables.all, seed, episode)
+        else:
+            tables.start_with(0, seed, episode, options["deal"])
+
+        self._dealt = True
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.possible_agents[tables.states["player"][0]]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise RuntimeError("no episode is under way: call reset() before step()")
+        if self.terminations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        tables, number = self._tables, action_number(action)
+        seat = self._game.kernels.advance_one(tables.states, tables.logs, number, self._may_forfeit)
+        if seat == ILLEGAL:
+            raise tables.refusal(0, action if number < 0 else number)
+        if seat == OVER:
+            self._pay()
+        else:
+            self.agent_selection = self.possible_agents[seat]
+
+    def _pay(self) -> None:
+        rewards = self._tables.states["rewards"][0].tolist()
+        self.rewards = dict(zip(self.agents, rewards, strict=False))
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, True)
+
+    def observe(self, agent: str) -> Observation:
+        game = self._game
+        observation = np.zeros(game.observation.size, _FLOAT32)
+        mask = np.empty(len(game.actions), _INT8)
+        game.kernels.look_one(self._tables.states, self._seat_of(agent), observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise RuntimeError("no episode is under way: call reset() before last()")
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        reward, terminated = self._cumulative_rewards[agent], self.terminations[agent]
+        return observation, reward, terminated, self.truncations[agent], self.infos[agent]
+
+    def state(self) -> np.ndarray:
+        """Every hand, and the teams, relative to the seat that is to act."""
+        self._need_a_deal()
+        return self._tables.reveal(self._tables.all)[0]
+
+    def view(self, agent: str) -> View:
+        """What a seat knows, as plain JSON-ready data."""
+        return self._tables.view(0, self._seat_of(agent))
+
+    def resample(self, agent: str, seed: int | None = None) -> Self:
+        """A new game, the same to `agent`, with all that it has not seen dealt afresh."""
+        seat, seed = self._seat_of(agent), checks.seed_or_entropy(seed)
+        state = self._tables.record(0)
+        if self._game.engine.redeal is None:
+            raise ValueError(f"{self._game.name} cannot be resampled")
+        if state.over or state.player != seat:
+            raise ValueError(f"resample is for the seat that is to act, and {agent} is not")
+        other = copy.deepcopy(self)
+        other._tables.states["seed"] = seed
+        self._game.kernels.resample(other._tables.states)
+        return other
+
+    def render(self) -> Any:
+        if self.render_mode is None or self._game.describe is None:
+            logger.warn("nothing to render: make the environment with a render_mode")
+            return None
+        self._need_a_deal()
+        seats = self._seats.values() if self.render_seat is None else [self.render_seat]
+        return self._game.describe([self._tables.view(0, seat) for seat in seats])
+
+    def close(self) -> None:
+        pass
+
+    def _need_a_deal(self) -> None:
+        if not self._dealt:
+            raise RuntimeError("no cards have been dealt: call reset() first")
+
+    def _seat_of(self, agent: str) -> int:
+        self._need_a_deal()
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            raise ValueError(unknown("agent", agent, self._seats)) from None
+
+
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_INTEGERS = (int, np.integer)
+
+
+def action_number(action: Any) -> int:
+    """An action as a plain int; -1, which is never legal, for anything that is not one."""
+    if not isinstance(action, _INTEGERS):
+        if not (isinstance(action, np.ndarray) and not action.ndim and action.dtype.kind in "iu"):
+            return -1
+    elif action is True or action is False:
+        return -1
+    number = int(action)
+    return number if 0 <= number < MAX_ACTIONS else -1

@@ -1,0 +1,76 @@
+"""The Spanish deck. A card is `12 * suit + rank - 1`; a set of cards has one bit for each."""
+
+from ..core.bits import bits_of, count
+from ..core.jit import compiled
+from ..core.state import State
+
+SUITS = "oceb"
+NAMES = (*(f"{rank}{suit}" for suit in SUITS for rank in range(1, 13)), "j1", "j2")
+CARDS = len(NAMES)
+HAND = 7
+
+ACES = bits_of(range(0, 48, 12))
+_SEVENS, _TWELVES = ACES << 6, ACES << 11
+RANKED = (1 << 48) - 1
+JOKERS = 3 << 48
+_ACE_OF_OROS = 1
+_WILD_VALUE = 25
+VALUE_BITS = 5
+
+
+@compiled
+def choose_deck(game: State, size: int, wild_ace: bool) -> None:
+    """Set which cards are in play, which are wild, and what each is worth."""
+    game.deck = RANKED
+    game.leaps = 0
+    game.wilds = _ACE_OF_OROS if wild_ace else 0
+    if size == 40:
+        game.deck &= ~(_SEVENS << 1 | _SEVENS << 2)
+        game.leaps = _SEVENS
+    elif size == 50:
+        game.deck |= JOKERS
+        game.wilds = JOKERS
+
+    for bit in range(VALUE_BITS):
+        game.value_bits[bit] = game.wilds if _WILD_VALUE >> bit & 1 else 0
+        for rank in range(1, 13):
+            if (rank if size == 50 else min(rank, 10)) >> bit & 1:
+                game.value_bits[bit] |= ACES << (rank - 1) & ~game.wilds
+
+
+@compiled
+def value(game: State, cards: int) -> int:
+    """What loose cards cost: their values, added up one binary digit at a time."""
+    total = 0
+    for bit in range(VALUE_BITS):
+        total += count(cards & game.value_bits[bit]) << bit
+    return total
+
+
+@compiled
+def above(game: State, cards: int) -> int:
+    """The cards that follow these in a run. In the short deck a 7 leaps to the 10."""
+    return ((cards & ~_TWELVES) << 1 | (cards & game.leaps) << 3) & game.deck & RANKED
+
+
+@compiled
+def below(game: State, cards: int) -> int:
+    return ((cards & RANKED & ~ACES) >> 1 | cards >> 3 & game.leaps) & game.deck
+
+
+@compiled
+def beside(game: State, cards: int) -> int:
+    return above(game, cards) | below(game, cards)
+
+
+@compiled
+def same_rank(cards: int, at_least: int) -> int:
+    """All four cards of each rank of which there are `at_least` 1, 2 or 3 among `cards`."""
+    o, c, e, b = cards, cards >> 12, cards >> 24, cards >> 36
+    if at_least == 1:
+        ranks = o | c | e | b
+    elif at_least == 2:
+        ranks = o & c | e & b | (o | c) & (e | b)
+    else:
+        ranks = o & c & (e | b) | e & b & (o | c)
+    return (ranks & 0xFFF) * ACES  # the product copies the ranks into every suit

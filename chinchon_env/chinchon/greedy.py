@@ -1,0 +1,50 @@
+"""Chinchón's `greedy`: the move that leaves the least loose value now."""
+
+from ..core.bits import lowest, only_lowest
+from ..core.jit import compiled
+from ..core.state import State
+from .actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
+from .cards import value
+from .melds import CANNOT_CLOSE, SLOTS, loose_value, per_slot, weigh_discards
+from .rules import top_of_pile
+from .showdown import fitting, has_shown
+from .state import DRAWING, LAYING_OFF
+
+
+@compiled
+def greedy(game: State) -> int:
+    if game.phase == LAYING_OFF:
+        return greedy_lay_off(game)
+    top = top_of_pile(game) if game.phase == DRAWING else 0
+    slots, loose, closing = per_slot(), per_slot(), per_slot()
+    weigh_discards(game, game.hands[game.player] | top, slots, loose, closing)
+    best = (CANNOT_CLOSE + 1, 0, False, 0)
+    for slot in range(SLOTS):
+        # Of equal choices, leaving the top card where it is comes first.
+        choice = (closing[slot], value(game, loose[slot]), slots[slot] != top, slots[slot])
+        if choice < best:
+            best = choice
+    points, _, _, card = best
+    closes = points != CANNOT_CLOSE
+    if game.phase == DRAWING:
+        return DRAW_DISCARD if card != top or closes else DRAW_STOCK
+    return (CLOSE if closes else DISCARD) + lowest(card)
+
+
+@compiled
+def cost_at_showdown(game: State, cards: int) -> int:
+    return value(game, cards) if has_shown(game, game.player) else loose_value(game, cards)
+
+
+@compiled
+def greedy_lay_off(game: State) -> int:
+    hand = game.hands[game.player]
+    action, least = DONE, cost_at_showdown(game, hand)
+    fits = hand & fitting(game)
+    while fits:
+        card = only_lowest(fits)
+        fits ^= card
+        cost = cost_at_showdown(game, hand ^ card)
+        if cost < least:
+            action, least = LAY + lowest(card), cost
+    return action

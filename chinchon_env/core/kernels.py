@@ -1,0 +1,171 @@
+"""The loops that run a game's compiled rules, written once for all games.
+
+They trust their arguments, bar the actions; `Tables` and the adapters are what users reach.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .chance import open_stream
+from .jit import compiled, kernel
+from .state import WORDS, State, count_legal, finish, is_legal, mark, nth_legal
+
+Array = np.ndarray
+ILLEGAL, OVER = -2, -1
+
+
+@compiled
+def no_prospects(game: State, out: Array) -> None:
+    """The prospects in a game whose episode is one deal."""
+
+
+class Engine(NamedTuple):
+    """A game's `@compiled` functions. Those that fill `out` find it zeroed."""
+
+    begin: Callable[[State], None]
+    """Deal a new episode, after `open_deal`, and `ask` for its first decision."""
+    apply: Callable[[State, int], None]
+    """Make a legal move; then `ask` for the next decision, or set rewards and `finish`."""
+    is_public: Callable[[int], bool]
+    """Whether the other seats see this action."""
+    observe: Callable[[State, int, Array], None]
+    """Write what a seat knows."""
+    reveal: Callable[[State, Array], None]
+    """Write the full-information state."""
+    redeal: Callable[[State], None] | None = None
+    """Deal afresh, from `game.rng`, all that the seat to act has not seen."""
+    prospects: Callable[[State, Array], None] = no_prospects
+    """Estimate each seat's final reward at the start of a deal, from the score alone."""
+
+
+@compiled
+def _clear(game: State) -> None:
+    game.over = False
+    game.deals = 0
+    game.starts += 1
+    for seat in range(game.seats):
+        game.rewards[seat] = game.outcome[seat] = 0
+        game.tally[seat].fill(0)
+
+
+@compiled
+def _log(game: State, log: Array, action: int) -> None:
+    log[game.moves] = game.player << 8 | action
+    game.moves += 1
+
+
+@compiled
+def _forfeit(game: State) -> None:
+    game.rewards[game.player] = game.forfeit
+    finish(game)
+
+
+@compiled
+def _write_mask(game: State, seat: int, mask: Array) -> None:
+    mask.fill(0)
+    if seat == game.player:
+        for word in range(WORDS):
+            mark(mask, 64 * word, game.legal[word])
+
+
+class Kernels:
+    """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
+
+    def __init__(self, engine: Engine) -> None:
+        begin, apply, is_public, observe, reveal, redeal, prospects = engine
+
+        @kernel
+        def start(games: Array, rows: Array) -> None:
+            for row in rows:
+                _clear(games[row])
+                begin(games[row])
+
+        @kernel
+        def first_illegal(games: Array, rows: Array, actions: Array) -> int:
+            for i in range(len(rows)):
+                if not is_legal(games[rows[i]], actions[i]):
+                    return i
+            return -1
+
+        @kernel
+        def advance(
+            games: Array,
+            logs: Array,
+            rows: Array,
+            actions: Array,
+            restart: bool,
+            skip_forced: bool,
+            rewards: Array,
+            done: Array,
+            outcome: Array,
+        ) -> None:
+            for i in range(len(rows)):
+                game, action = games[rows[i]], actions[i]
+                if not game.over and not is_legal(game, action):
+                    _forfeit(game)
+                while not game.over:
+                    if is_public(action):
+                        _log(game, logs[rows[i]], action)
+                    apply(game, action)
+                    if not skip_forced or count_legal(game) != 1:
+                        break
+                    action = nth_legal(game, 0)
+                done[i] = game.over
+                for seat in range(rewards.shape[1]):
+                    rewards[i, seat] = game.rewards[seat] if game.over else 0
+                    outcome[i, seat] = game.outcome[seat] if game.over else 0
+                if game.over and restart:
+                    game.episode += 1
+                    _clear(game)
+                    begin(game)
+
+        @kernel
+        def look(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+            """A negative seat stands for the seat to act, and is replaced by it."""
+            for i in range(len(rows)):
+                game = games[rows[i]]
+                if seats[i] < 0:
+                    seats[i] = game.player
+                out[i].fill(0)
+                observe(game, seats[i], out[i])
+                _write_mask(game, seats[i], masks[i])
+
+        @kernel
+        def advance_one(games: Array, logs: Array, action: int, may_forfeit: bool) -> int:
+            """Gives the seat to act, OVER or ILLEGAL. Few arguments make a quick call."""
+            game = games[0]
+            if is_legal(game, action):
+                if is_public(action):
+                    _log(game, logs[0], action)
+                apply(game, action)
+            elif may_forfeit:
+                _forfeit(game)
+            else:
+                return ILLEGAL
+            return OVER if game.over else game.player
+
+        @kernel
+        def look_one(games: Array, seat: int, zeros: Array, mask: Array) -> None:
+            observe(games[0], seat, zeros)
+            _write_mask(games[0], seat, mask)
+
+        @kernel
+        def reveal_all(games: Array, rows: Array, zeros: Array) -> None:
+            for i in range(len(rows)):
+                reveal(games[rows[i]], zeros[i])
+
+        @kernel
+        def estimate(games: Array, rows: Array, zeros: Array) -> None:
+            for i in range(len(rows)):
+                prospects(games[rows[i]], zeros[i])
+
+        @kernel
+        def resample(games: Array) -> None:
+            open_stream(games[0])
+            redeal(games[0])  # type: ignore[misc]
+
+        self.start, self.first_illegal, self.advance = start, first_illegal, advance
+        self.look, self.advance_one, self.look_one = look, advance_one, look_one
+        self.reveal, self.prospects, self.resample = reveal_all, estimate, resample

@@ -1,0 +1,103 @@
+"""What a game must provide. The adapters, the trainer and the evaluator know nothing more."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import checks
+from .core.bots import (
+    Bot,
+    Policy,
+    Recall,
+    Search,
+    nothing_to_recall,
+    policy_bot,
+    random_move,
+    search_bot,
+)
+from .core.kernels import Engine, Kernels
+from .core.state import State
+from .errors import brief
+from .layout import Layout
+from .options import Options
+from .registry import find_game
+
+View = dict[str, Any]
+History = list[list[Any]]
+
+
+class Figure(NamedTuple):
+    """A statistic of play: one column of `state.tally` over another, each summed over games."""
+
+    name: str
+    doc: str
+    count: int
+    per: int
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    name: str
+    options: type[Options]
+    actions: tuple[str, ...]
+    """Each action's name, by number."""
+    action_features: np.ndarray
+    dtype: np.dtype
+    """The state, from `state_dtype`."""
+    configure: Callable[[State, Any], None]
+    """Write the options into a state."""
+    engine: Engine
+    observation: Layout
+    state: Layout
+    view: Callable[[State, int, History], View]
+    """The game's own keys of a seat's view, and its `phase` as if that seat were to act."""
+
+    # The rest is optional.
+    describe: Callable[[Sequence[View]], str] | None = None
+    """The table as text, from the views of the seats whose cards may be shown."""
+    set_deal: Callable[[np.ndarray, Mapping[str, Any]], None] | None = None
+    """Replace the first deal of a just-begun game, an array of one state, by a chosen one."""
+    recall: Recall = nothing_to_recall
+    """Rebuild a state from an observation; false if no seat to act could have made it."""
+    baselines: Mapping[str, Policy] = field(default_factory=dict)
+    search: Search | None = None
+    figures: tuple[Figure, ...] = ()
+    teams: Callable[[np.ndarray], np.ndarray] | None = None
+    """For an array of states, [games, seats] bools: who is on the first of two teams."""
+
+    @property
+    def version(self) -> str:
+        """The name of the observation and action layouts."""
+        return f"{self.name}_v0"
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self.engine)
+
+    @cached_property
+    def bots(self) -> dict[str, Bot]:
+        bots = {"random": policy_bot(nothing_to_recall, random_move)}
+        bots |= {name: policy_bot(self.recall, policy) for name, policy in self.baselines.items()}
+        if self.search:
+            bots["search"] = search_bot(self.recall, self.engine, self.search)
+        return bots
+
+    @cached_property
+    def _action_ids(self) -> dict[str, int]:
+        return {name.lower(): action for action, name in enumerate(self.actions)}
+
+    def action_name(self, action: int) -> str:
+        return self.actions[checks.whole("an action", action, 0, len(self.actions) - 1)]
+
+    def action_id(self, name: str) -> int:
+        action = self._action_ids.get(name.strip().lower()) if isinstance(name, str) else None
+        if action is None:
+            examples = {known.partition(":")[0]: known for known in self.actions}.values()
+            raise ValueError(f"unknown action {brief(name)}; names look like {', '.join(examples)}")
+        return action
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_game, (self.name,)  # a copy of an environment shares its game

@@ -1,0 +1,32 @@
+"""Sasaki (44A), the Korean climbing game with hidden partners."""
+
+from ..core.kernels import Engine
+from ..game import Game
+from . import actions, deal, greedy, hidden, observation, recall, rules, scoring, state, text, view
+from .options import SasakiOptions
+
+GAME = Game(
+    name="sasaki",
+    options=SasakiOptions,
+    actions=actions.ACTIONS,
+    action_features=actions.action_features(),
+    dtype=state.DTYPE,
+    configure=state.configure,
+    engine=Engine(
+        begin=rules.begin,
+        apply=rules.apply,
+        is_public=actions.is_public,
+        observe=observation.observe,
+        reveal=observation.reveal,
+        redeal=hidden.redeal,
+    ),
+    observation=observation.OBSERVATION,
+    state=observation.STATE,
+    view=view.view,
+    describe=text.describe,
+    set_deal=deal.set_deal,
+    recall=recall.recall,
+    baselines={"greedy": greedy.greedy},
+    figures=state.FIGURES,
+    teams=scoring.red_seats,
+)

@@ -1,0 +1,61 @@
+"""What is kept of a move: what a player would remember, and the tallies for evaluation."""
+
+from ..core.jit import compiled
+from ..core.state import State
+from .actions import DECLINE, KIND, PAIR, PASS, RANK
+from .cards import RANKS
+from .options import SEATS
+from .state import (
+    KICK_OFFERS,
+    KICKING,
+    KICKS_MADE,
+    NOTHING,
+    RECENT,
+    RUN_OFFERS,
+    RUNNING,
+    RUNS,
+    STOP_OFFERS,
+    STOPPING,
+    STOPS,
+)
+
+
+@compiled
+def forget(game: State) -> None:
+    for age in range(RECENT):
+        game.recent[age] = NOTHING
+    for seat in range(SEATS):
+        game.lowest_passed[seat, 0] = game.lowest_passed[seat, 1] = 0
+        for other in range(SEATS):
+            game.passed_on[seat, other] = game.overplayed[seat, other] = 0
+
+
+@compiled
+def remember(game: State, action: int) -> None:
+    """Note a move that is about to be made. A `decline` leaves no public trace."""
+    seat = game.player
+    if game.phase == RUNNING:
+        _tally(game, RUN_OFFERS, RUNS, action)
+    elif game.phase == STOPPING:
+        _tally(game, STOP_OFFERS, STOPS, action)
+    elif game.phase == KICKING:
+        _tally(game, KICK_OFFERS, KICKS_MADE, action)
+    if action == DECLINE:
+        return
+
+    for age in range(RECENT - 1, 0, -1):
+        game.recent[age] = game.recent[age - 1]
+    game.recent[0] = seat << 8 | action
+    if action == PASS:
+        game.passed_on[seat, game.owner] += 1
+        kind, lowness = KIND[game.to_beat], len(RANKS) - RANK[game.to_beat]
+        if kind <= PAIR:
+            game.lowest_passed[seat, kind] = max(game.lowest_passed[seat, kind], lowness)
+    elif game.to_beat != NOTHING:
+        game.overplayed[seat, game.owner] += 1
+
+
+@compiled
+def _tally(game: State, offers: int, taken: int, action: int) -> None:
+    game.tally[game.player, offers] += 1
+    game.tally[game.player, taken] += action != DECLINE

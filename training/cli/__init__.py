@@ -1,0 +1,61 @@
+"""The `chinchon` command.
+
+Each subcommand is a module here with a one-line docstring, `add_arguments(parser)` and
+`run(args)`. They import the heavy libraries inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+COMMANDS = (
+    "train",
+    "eval",
+    "tournament",
+    "exploit",
+    "play",
+    "advise",
+    "replay",
+    "export",
+    "bench",
+)
+_MISTAKE, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_MISTAKE, f"{self.prog}: {message}\nSee {self.prog} --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="chinchon", description="Train, evaluate and play Chinchón and Sasaki agents."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f".{name}", __name__)
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(arguments)
+    from chinchon_env.errors import AgentError, printable
+    from chinchon_env.extras import MissingExtraError, extras_explained
+
+    try:
+        with extras_explained():
+            return args.run(args) or 0
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ValueError, OSError, AgentError, MissingExtraError) as error:
+        print(f"chinchon {args.command}: {printable(str(error))}", file=sys.stderr)
+        return _MISTAKE
+    except KeyboardInterrupt:
+        return _INTERRUPTED

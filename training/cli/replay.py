@@ -1,0 +1,11 @@
+"""replay"""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace) -> None:
+    raise ValueError("not built yet")
