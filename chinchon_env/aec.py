@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from gymnasium import logger, spaces
+from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from . import checks
@@ -14,10 +14,10 @@ from .core.state import MAX_ACTIONS
 from .described import Described
 from .errors import unknown
 from .game import Game, View
+from .rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .tables import Tables
 
 Observation = dict[str, np.ndarray]
-RENDER_MODES = ("ansi",)
 
 
 class CardGameEnv(Described, AECEnv):
@@ -35,10 +35,8 @@ class CardGameEnv(Described, AECEnv):
     ) -> None:
         options = game.options.of(rules)
         super().__init__(game, options)
-        self.render_mode = checks.one_of("render_mode", render_mode, (None, *RENDER_MODES))
-        if render_seat is not None:
-            render_seat = checks.whole("render_seat", render_seat, 0, options.seats - 1)
-        self.render_seat = render_seat
+        self._renderer = Renderer(game, options, render_mode, render_seat)
+        self.render_mode, self.render_seat = self._renderer.mode, self._renderer.seat
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._tables = Tables(game, [options], 1)
         self._dealt = False
@@ -46,7 +44,7 @@ class CardGameEnv(Described, AECEnv):
         self.metadata = {
             "name": game.version,
             "render_modes": list(RENDER_MODES),
-            "render_fps": 2,
+            "render_fps": RENDER_FPS,
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{seat}" for seat in range(options.seats)]
@@ -93,6 +91,8 @@ class CardGameEnv(Described, AECEnv):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
+        if self.render_mode == "human":
+            self.render()
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -108,6 +108,8 @@ class CardGameEnv(Described, AECEnv):
             self._pay()
         else:
             self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
 
     def _pay(self) -> None:
         rewards = self._tables.states["rewards"][0].tolist()
@@ -153,15 +155,12 @@ class CardGameEnv(Described, AECEnv):
         return other
 
     def render(self) -> Any:
-        if self.render_mode is None or self._game.describe is None:
-            logger.warn("nothing to render: make the environment with a render_mode")
-            return None
-        self._need_a_deal()
-        seats = self._seats.values() if self.render_seat is None else [self.render_seat]
-        return self._game.describe([self._tables.view(0, seat) for seat in seats])
+        if self.render_mode is not None:
+            self._need_a_deal()
+        return self._renderer.render(self._tables, 0)
 
     def close(self) -> None:
-        pass
+        self._renderer.close()
 
     def _need_a_deal(self) -> None:
         if not self._dealt:

@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it does without reference counts.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_NEVER_COMPILED = {"picture.py", "text.py"}
+_NEVER_COMPILED = {"picture.py", "position.py", "presenter.py", "scene.py", "text.py"}
 
 
 def compiled(function: F) -> F:
