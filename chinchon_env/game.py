@@ -29,6 +29,9 @@ View = dict[str, Any]
 History = list[list[Any]]
 
 
+ANY = (-np.inf, np.inf)
+
+
 class Figure(NamedTuple):
     """A statistic of play: one column of `state.tally` over another, each summed over games."""
 
@@ -36,6 +39,7 @@ class Figure(NamedTuple):
     doc: str
     count: int
     per: int
+    bounds: tuple[float, float] = (0, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,7 @@ def numbered_records(
 
 
 def _open(path: File) -> TextIO:
-    file = Path(path).expanduser().open("rb")  # noqa: SIM115 (the wrapper closes it)
+    file = Path(path).expanduser().open("rb")
     is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8", errors="replace")
 

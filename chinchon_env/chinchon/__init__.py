@@ -1,8 +1,22 @@
 """Chinchón, the Spanish rummy."""
 
+from ..core.bots import Search
 from ..core.kernels import Engine
 from ..game import Game
-from . import actions, deal, greedy, hidden, observation, recall, rules, scoring, state, text, view
+from . import (
+    actions,
+    deal,
+    expert,
+    greedy,
+    hidden,
+    observation,
+    recall,
+    rules,
+    scoring,
+    state,
+    text,
+    view,
+)
 from .options import ChinchonOptions
 
 GAME = Game(
@@ -27,6 +41,7 @@ GAME = Game(
     describe=text.describe,
     set_deal=deal.set_deal,
     recall=recall.recall,
-    baselines={"greedy": greedy.greedy},
+    baselines={"greedy": greedy.greedy, "expert": expert.expert},
+    search=Search(expert.shortlist, expert.imagine, expert.playout, budget=256),
     figures=state.FIGURES,
 )

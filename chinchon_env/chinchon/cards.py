@@ -73,4 +73,5 @@ def same_rank(cards: int, at_least: int) -> int:
         ranks = o & c | e & b | (o | c) & (e | b)
     else:
         ranks = o & c & (e | b) | e & b & (o | c)
-    return (ranks & 0xFFF) * ACES  # the product copies the ranks into every suit
+    two_suits = ranks & 0xFFF | (ranks & 0xFFF) << 12
+    return two_suits | two_suits << 24

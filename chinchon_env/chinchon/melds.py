@@ -6,7 +6,7 @@ Eight cards hold at most two melds, so trying every meld and every disjoint pair
 import numpy as np
 
 from ..core.bits import count, only_lowest, without_lowest
-from ..core.jit import compiled, stack_array
+from ..core.jit import compiled, inlined, stack_array
 from ..core.state import State
 from .cards import HAND, above, below, beside, same_rank, value
 
@@ -160,14 +160,14 @@ def closing_cards(game: State, cards: int) -> int:
     return closers
 
 
-@compiled
+@inlined
 def completing(game: State, cards: int) -> int:
     """The cards that would make a meld, without a wild, with two of these."""
     up, down = above(game, cards), below(game, cards)
     return above(game, up & cards) | up & down | below(game, down & cards) | same_rank(cards, 2)
 
 
-@compiled
+@inlined
 def pairing(game: State, cards: int) -> int:
     """The cards that would make a meld with one of these and a wild."""
     up, down = above(game, cards), below(game, cards)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..core.bits import count, lowest
-from ..core.jit import compiled
-from ..core.state import MAX_SEATS, State, mark, seat_after, steps_between
+from ..core.bits import count, lowest, unpacker
+from ..core.jit import compiled, inlined
+from ..core.state import MAX_SEATS, State, seat_after, steps_between
 from ..layout import Feature, Layout
 from .cards import CARDS, HAND, JOKERS, beside, same_rank, value
 from .hidden import unseen_by
@@ -82,6 +82,8 @@ STATE = Layout(
     Feature("stock", _BY_CARD, "1 / (1 + cards above it), for each card in the stock"),
 )
 AT, _STATE_AT = OBSERVATION.starts(), STATE.starts()
+_write_cards = unpacker(CARDS, 1, 1.0)
+_RECIPROCALS = 1 / np.arange(1, 200, dtype=np.float32)
 _CODES = np.arange(CARDS + 1, dtype=np.float32) / CARDS
 
 
@@ -96,7 +98,7 @@ def reveal(game: State, out: np.ndarray) -> None:
     _write_knowledge(game, game.player, out)
     for steps in range(1, game.seats):
         hand = game.hands[seat_after(game, game.player, steps)]
-        mark(out, _STATE_AT.other_hands + (steps - 1) * CARDS, hand)
+        _write_cards(out, _STATE_AT.other_hands + (steps - 1) * CARDS, hand)
     for place in range(game.stock_size):
         out[_STATE_AT.stock + game.stock[place]] = 1 / (game.stock_size - place)
 
@@ -109,10 +111,10 @@ def _code(card: int) -> float:
 
 @compiled
 def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
-    mark(out, AT.hand, game.hands[seat])
-    mark(out, AT.top, top_of_pile(game))
-    mark(out, AT.pile, game.in_pile)
-    mark(out, AT.reshuffled, game.reshuffled)
+    _write_cards(out, AT.hand, game.hands[seat])
+    _write_cards(out, AT.top, top_of_pile(game))
+    _write_cards(out, AT.pile, game.in_pile)
+    _write_cards(out, AT.reshuffled, game.reshuffled)
     for steps in range(game.seats):
         _write_seat(game, seat_after(game, seat, steps), steps, out)
     out[AT.first + steps_between(game, seat, game.first)] = 1
@@ -129,11 +131,11 @@ def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
     out[AT.max_turns], out[AT.max_deals] = game.max_turns * 0.001, game.max_deals * 0.001
 
 
-@compiled
+@inlined
 def _write_seat(game: State, seat: int, row: int, out: np.ndarray) -> None:
     hand = game.hands[seat]
-    mark(out, AT.taken + row * CARDS, game.taken[seat])
-    mark(out, AT.thrown + row * CARDS, game.thrown[seat])
+    _write_cards(out, AT.taken + row * CARDS, game.taken[seat])
+    _write_cards(out, AT.thrown + row * CARDS, game.thrown[seat])
     out[AT.seated + row] = 1
     out[AT.counts + row] = count(hand) / SLOTS
     # Public, though read from a hand: it is draws since the reshuffle less such cards put down.
@@ -145,7 +147,7 @@ def _write_seat(game: State, seat: int, row: int, out: np.ndarray) -> None:
 
 @compiled
 def _write_showdown(game: State, seat: int, out: np.ndarray) -> None:
-    mark(out, AT.table, game.on_table)
+    _write_cards(out, AT.table, game.on_table)
     out[AT.closer + steps_between(game, seat, game.closer)] = 1
     out[AT.bonus] = -game.bonus / 100
     for steps in range(game.seats):
@@ -156,11 +158,12 @@ def _write_showdown(game: State, seat: int, out: np.ndarray) -> None:
         out[at + 2] = count(game.meld_cards[meld]) / 12
 
 
-@compiled
+@inlined
 def outs(game: State, kept: int, loose: int, unseen: int) -> tuple[int, int]:
     """How many unseen plain cards would meld with the loose cards, or add to the melded ones."""
     plain, melded = loose & ~game.wilds, kept & ~loose
-    melding = pairing(game, plain) if loose & game.wilds else completing(game, plain)
+    with_wild, without = pairing(game, plain), completing(game, plain)
+    melding = with_wild if loose & game.wilds else without
     in_sets = same_rank(melded & ~game.wilds, 2)
     adding = beside(game, melded & ~game.wilds & ~in_sets) | in_sets
     unseen &= ~game.wilds
@@ -173,23 +176,32 @@ def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
     is_drawing = seat == game.player and game.phase == DRAWING and not game.over
     top = top_of_pile(game) if is_drawing else 0
     cards, unseen = game.hands[seat] | top, unseen_by(game, seat)
-    slots, loose, closing, left = per_slot(), per_slot(), per_slot(), per_slot()
+    slots, loose, closing = per_slot(), per_slot(), per_slot()
     weigh_discards(game, cards, slots, loose, closing)
 
-    least = CANNOT_CLOSE
-    for slot in range(count(cards)):
+    # Loops over all the slots, with no branches, run on vector registers.
+    left, melding, adding, least = per_slot(), per_slot(), per_slot(), CANNOT_CLOSE
+    for slot in range(SLOTS):
         left[slot] = value(game, loose[slot])
-        least = min(least, left[slot])
-        melding, adding = outs(game, cards ^ slots[slot], loose[slot], unseen)
-        can_close = closing[slot] != CANNOT_CLOSE
-        out[AT.hint_card + slot] = _code(lowest(slots[slot]))
-        out[AT.hint_loose_value + slot] = left[slot] * 0.02
-        out[AT.hint_loose_cards + slot] = count(loose[slot]) * (1 / HAND)
-        out[AT.hint_melding_outs + slot] = melding * 0.1
-        out[AT.hint_adding_outs + slot] = adding * 0.1
+        least = min(least, left[slot] if slots[slot] else CANNOT_CLOSE)
+    for slot in range(SLOTS):
+        melding[slot], adding[slot] = outs(game, cards ^ slots[slot], loose[slot], unseen)
+    for slot in range(SLOTS):
+        is_used, can_close = np.float32(slots[slot] != 0), closing[slot] != CANNOT_CLOSE
+        out[AT.hint_loose_value + slot] = _scaled(left[slot], 50) * is_used
+        out[AT.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND) * is_used
+        out[AT.hint_melding_outs + slot] = _scaled(melding[slot], 10) * is_used
+        out[AT.hint_adding_outs + slot] = _scaled(adding[slot], 10) * is_used
         out[AT.hint_can_close + slot] = can_close
-        out[AT.hint_closing_points + slot] = closing[slot] * can_close * 0.04
+        out[AT.hint_closing_points + slot] = _scaled(closing[slot] * can_close, 25)
     for slot in range(count(cards)):
-        out[AT.hint_best_discard + lowest(slots[slot])] = 1 / (1 + left[slot] - least)
+        card = lowest(slots[slot])
+        out[AT.hint_card + slot] = _code(card)
+        out[AT.hint_best_discard + card] = _RECIPROCALS[left[slot] - least]
     if top:
-        out[AT.hint_top_gain] = (left[count(cards & (top - 1))] - least) * 0.04
+        out[AT.hint_top_gain] = _scaled(left[count(cards & (top - 1))] - least, 25)
+
+
+@compiled
+def _scaled(number: int, scale: int) -> float:
+    return np.float32(np.int32(number)) / np.float32(scale)

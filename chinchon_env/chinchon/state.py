@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.state import MAX_SEATS, State, state_dtype
-from ..game import Figure
+from ..game import ANY, Figure
 from .cards import CARDS, VALUE_BITS, choose_deck
 from .options import LAYOFFS, ChinchonOptions
 
@@ -61,9 +61,9 @@ DTYPE = state_dtype(
 
 DEALS, POINTS, CLOSES, TURNS_TO_CLOSE, MINUS_TENS, WILD_CHINCHONS, CHINCHONS = range(7)
 FIGURES = (
-    Figure("points_per_deal", "points a deal; fewer is better", POINTS, DEALS),
+    Figure("points_per_deal", "points a deal; fewer is better", POINTS, DEALS, ANY),
     Figure("close_rate", "share of deals that it closes", CLOSES, DEALS),
-    Figure("turns_to_close", "its own turns in a deal that it closes", TURNS_TO_CLOSE, CLOSES),
+    Figure("turns_to_close", "its own turns in a deal that it closes", TURNS_TO_CLOSE, CLOSES, ANY),
     Figure("minus_ten_rate", "share of deals closed for -10", MINUS_TENS, DEALS),
     Figure("wild_chinchon_rate", "share of deals closed for -25", WILD_CHINCHONS, DEALS),
     Figure("chinchon_rate", "share of deals closed with an outright chinchón", CHINCHONS, DEALS),

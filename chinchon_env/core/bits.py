@@ -1,8 +1,10 @@
 """Small sets as the bits of one integer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
@@ -58,3 +60,31 @@ def bits_of(members: Iterable[int]) -> int:
 def members_of(bits: int) -> list[int]:
     bits = int(bits)
     return [member for member in range(bits.bit_length()) if bits >> member & 1]
+
+
+def unpacker(length: int, width: int, scale: float) -> Callable[[np.ndarray, int, int], None]:
+    """A function `(out, start, word)` that spreads a word over `length` float32 numbers.
+
+    Each is the next `width` bits of the word, times `scale`. It is a few vector instructions,
+    where a loop would spend its time on branches.
+    """
+    per_half = 32 // width
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        out, start, word = given
+        data = builder.gep(
+            context.make_array(signature.args[0])(context, builder, out).data, [start]
+        )
+        for first in range(0, length, per_half):
+            size = min(per_half, length - first)
+            ints, floats = (ir.VectorType(t, size) for t in (ir.IntType(32), ir.FloatType()))
+            half = builder.trunc(builder.lshr(word, word.type(first * width)), ints.element)
+            lanes = builder.insert_element(ints(None), half, ints.element(0))
+            lanes = builder.shuffle_vector(lanes, lanes, ints(None))
+            lanes = builder.lshr(lanes, ints([width * lane for lane in range(size)]))
+            lanes = builder.sitofp(builder.and_(lanes, ints([2**width - 1] * size)), floats)
+            place = builder.bitcast(builder.gep(data, [start.type(first)]), floats.as_pointer())
+            builder.store(builder.fmul(lanes, floats([scale] * size)), place, align=4)
+
+    signature = types.void(types.float32[::1], types.int64, types.int64)
+    return intrinsic(lambda typing, out, start, word: (signature, generate))

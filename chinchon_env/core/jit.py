@@ -25,6 +25,11 @@ def compiled(function: F) -> F:
     return cast(F, register_jitable(**_FLAGS)(function))
 
 
+def inlined(function: F) -> F:
+    """As `compiled`, for a function in a hot loop that the compiler would rather call."""
+    return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
+
+
 def kernel(function: F) -> F:
     """Make an entry point for Python: compiled at first use, cached on disk, free of the GIL.
 

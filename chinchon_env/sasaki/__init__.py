@@ -1,8 +1,22 @@
 """Sasaki (44A), the Korean climbing game with hidden partners."""
 
+from ..core.bots import Search
 from ..core.kernels import Engine
 from ..game import Game
-from . import actions, deal, greedy, hidden, observation, recall, rules, scoring, state, text, view
+from . import (
+    actions,
+    deal,
+    expert,
+    greedy,
+    hidden,
+    observation,
+    recall,
+    rules,
+    scoring,
+    state,
+    text,
+    view,
+)
 from .options import SasakiOptions
 
 GAME = Game(
@@ -26,7 +40,8 @@ GAME = Game(
     describe=text.describe,
     set_deal=deal.set_deal,
     recall=recall.recall,
-    baselines={"greedy": greedy.greedy},
+    baselines={"greedy": greedy.greedy, "expert": expert.expert},
+    search=Search(expert.shortlist, hidden.redeal, expert.expert, budget=128),
     figures=state.FIGURES,
     teams=scoring.red_seats,
 )

@@ -2,7 +2,7 @@
 
 from ..core.bits import count
 from ..core.chance import random_subset
-from ..core.jit import compiled
+from ..core.jit import compiled, inlined
 from ..core.state import State
 from .cards import ALL_FACES, CARDS_OF, FACES, HAND, PACK, RED_TEN, RED_TENS, held, size
 from .options import SEATS
@@ -24,7 +24,7 @@ def cards_left(game: State, seat: int) -> int:
     return HAND - size(game.played[seat])
 
 
-@compiled
+@inlined
 def partner_chance(game: State, seat: int, other: int, unseen: int) -> float:
     """The chance that `other` is on the team of `seat`, were the unseen cards dealt at random."""
     missing = held(unseen, RED_TEN) if game.runner == NOBODY else 0

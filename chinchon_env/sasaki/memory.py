@@ -26,8 +26,13 @@ def forget(game: State) -> None:
         game.recent[age] = NOTHING
     for seat in range(SEATS):
         game.lowest_passed[seat, 0] = game.lowest_passed[seat, 1] = 0
-        for other in range(SEATS):
-            game.passed_on[seat, other] = game.overplayed[seat, other] = 0
+        game.passed_on[seat] = game.overplayed[seat] = 0
+
+
+@compiled
+def times(counts: int, seat: int) -> int:
+    """One seat's count, from an entry of `passed_on` or `overplayed`."""
+    return counts >> 8 * seat & 255
 
 
 @compiled
@@ -47,12 +52,12 @@ def remember(game: State, action: int) -> None:
         game.recent[age] = game.recent[age - 1]
     game.recent[0] = seat << 8 | action
     if action == PASS:
-        game.passed_on[seat, game.owner] += 1
+        game.passed_on[seat] += 1 << 8 * game.owner
         kind, lowness = KIND[game.to_beat], len(RANKS) - RANK[game.to_beat]
         if kind <= PAIR:
             game.lowest_passed[seat, kind] = max(game.lowest_passed[seat, kind], lowness)
     elif game.to_beat != NOTHING:
-        game.overplayed[seat, game.owner] += 1
+        game.overplayed[seat] += 1 << 8 * game.owner
 
 
 @compiled

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..core.bits import lowest, without_lowest
-from ..core.jit import compiled
+from ..core.bits import lowest, unpacker, without_lowest
+from ..core.jit import compiled, inlined
 from ..core.state import WORDS, State, seat_after, steps_between
 from ..layout import Feature, Layout
 from .actions import ACTIONS, CARDS, KICK, KIND, LENGTH, PASS, RANK, WEAKEST_SPECIAL
-from .cards import FACES, HAND, held
+from .cards import FACES, HAND
 from .combinations import Kind
 from .hidden import cards_left, partner_chance, unseen_by
 from .options import MAX_POINTS, SEATS
@@ -80,6 +80,9 @@ STATE = Layout(
     Feature("other_hands", (SEATS - 1, FACES), "the other seats' counts of each face / 4"),
     Feature("reds", _BY_SEAT, "the seats that were dealt a red ten"),
 )
+_write_faces = unpacker(FACES, 4, 1 / 4)
+_write_counts = unpacker(SEATS, 8, 1 / 4)
+_write_flags = unpacker(SEATS, 1, 1.0)
 AT, _STATE_AT = OBSERVATION.starts(), STATE.starts()
 
 
@@ -96,28 +99,22 @@ def reveal(game: State, out: np.ndarray) -> None:
         seat = seat_after(game, game.player, steps)
         out[_STATE_AT.reds + steps] = is_red(game, seat)
         if steps:
-            _write_faces(game.hands[seat], _STATE_AT.other_hands + (steps - 1) * FACES, out)
+            _write_faces(out, _STATE_AT.other_hands + (steps - 1) * FACES, game.hands[seat])
 
 
-@compiled
-def _write_faces(hand: int, start: int, out: np.ndarray) -> None:
-    for face in range(FACES):
-        out[np.uint64(start + face)] = np.float32(held(hand, face)) * np.float32(0.25)
-
-
-@compiled
+@inlined
 def _write_move(steps: int, action: int, start: int, out: np.ndarray) -> None:
     out[np.uint64(start + steps)] = 1
     for i in range(_SUMMARY_SIZE):
-        out[np.uint64(start + SEATS + i)] = _SUMMARY[np.uint64(action), i]
+        out[start + SEATS + i] = _SUMMARY[np.uint64(action), i]
 
 
 @compiled
 def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
-    _write_faces(game.hands[seat], AT.hand, out)
-    _write_faces(unseen_by(game, seat), AT.unseen, out)
+    _write_faces(out, AT.hand, game.hands[seat])
+    _write_faces(out, AT.unseen, unseen_by(game, seat))
     if game.to_beat != NOTHING:
-        _write_faces(CARDS[game.to_beat], AT.to_beat, out)
+        _write_faces(out, AT.to_beat, CARDS[game.to_beat])
         _write_move(steps_between(game, seat, game.owner), game.to_beat, AT.to_beat_move, out)
         out[AT.to_beat_kind + KIND[game.to_beat]] = 1
         out[AT.passes] = game.passes * (1 / 3)
@@ -138,14 +135,18 @@ def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
 
 
 @compiled
+def _from_seat(bytes_by_seat: int, seat: int) -> int:
+    """Four counts of a byte each, turned so that this seat's comes first."""
+    return (bytes_by_seat | bytes_by_seat << 32) >> 8 * seat
+
+
+@inlined
 def _write_seat(game: State, observer: int, row: int, out: np.ndarray) -> None:
-    seat = observer + row & 3
-    _write_faces(game.played[seat], AT.played + row * FACES, out)
-    for column in range(SEATS):
-        other, at = observer + column & 3, row * SEATS + column
-        out[AT.passed_on + at] = game.passed_on[seat, other] / 4
-        out[AT.overplayed + at] = game.overplayed[seat, other] / 4
-        out[AT.places + at] = game.outcome[seat] == column + 1
+    seat, at = observer + row & 3, row * SEATS
+    _write_faces(out, AT.played + row * FACES, game.played[seat])
+    _write_counts(out, AT.passed_on + at, _from_seat(game.passed_on[seat], observer))
+    _write_counts(out, AT.overplayed + at, _from_seat(game.overplayed[seat], observer))
+    _write_flags(out, AT.places + at, 1 << game.outcome[seat] >> 1)
     for kind in range(2):
         out[AT.lowest_passed + 2 * row + kind] = game.lowest_passed[seat, kind] * (1 / 12)
     out[AT.counts + row] = cards_left(game, seat) * (1 / HAND)

@@ -69,8 +69,8 @@ def _recall_table(game: State, seen: np.ndarray) -> None:
         game.outcome[seat] = _seat(seen, AT.places + seat * SEATS) + 1
         for other in range(SEATS):
             at = seat * SEATS + other
-            game.passed_on[seat, other] = unscaled(seen[AT.passed_on + at], 4, 0, HAND)
-            game.overplayed[seat, other] = unscaled(seen[AT.overplayed + at], 4, 0, HAND)
+            game.passed_on[seat] |= unscaled(seen[AT.passed_on + at], 4, 0, HAND) << 8 * other
+            game.overplayed[seat] |= unscaled(seen[AT.overplayed + at], 4, 0, HAND) << 8 * other
 
 
 @compiled

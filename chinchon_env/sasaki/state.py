@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.state import State, state_dtype
-from ..game import Figure
+from ..game import ANY, Figure
 from .options import PAIR_SEQUENCES, SEATS, SasakiOptions
 
 PHASES = ("run", "stop", "play", "kick", "stab")
@@ -32,8 +32,8 @@ DTYPE = state_dtype(
     ("owner", np.int64),  # the seat that last put cards down
     ("passes", np.int64),  # in a row
     ("recent", np.int16, RECENT),  # latest first, each 256 * seat + action, or NOTHING
-    ("passed_on", np.int8, (SEATS, SEATS)),  # how often each seat let each seat's play stand
-    ("overplayed", np.int8, (SEATS, SEATS)),  # and how often it beat or kicked one
+    ("passed_on", np.int64, SEATS),  # how often it let each seat's play stand, a byte a seat
+    ("overplayed", np.int64, SEATS),  # and how often it beat or kicked one
     ("lowest_passed", np.int8, (SEATS, 2)),  # of singles and of pairs: 12 - rank, or 0
 )
 
@@ -48,7 +48,9 @@ FIGURES = (
         for i, place in enumerate(("first", "second", "third", "last"))
     ),
     *(
-        Figure(f"reward_as_{name}", f"mean reward as a {name} player", ROLE_REWARDS + i, ROLES + i)
+        Figure(
+            f"reward_as_{name}", f"mean reward as a {name} player", ROLE_REWARDS + i, ROLES + i, ANY
+        )
         for i, name in _ROLE_NAMES.items()
     ),
     Figure("run_rate", "share of offers on which it runs", RUNS, RUN_OFFERS),

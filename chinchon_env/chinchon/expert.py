@@ -1,0 +1,256 @@
+"""Chinchón's `expert`, and what `search` borrows from it.
+
+It prices seven cards by their loose value, their loose cards and their outs, and looks one draw
+ahead over the cards it has not seen. The weights were fitted by playing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.bits import count, lowest, only_lowest
+from ..core.chance import random_below, shuffle
+from ..core.jit import compiled, stack_array
+from ..core.state import State, is_legal, seat_after
+from .actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
+from .cards import beside, value
+from .greedy import cost_at_showdown, greedy_lay_off
+from .hidden import redeal, unseen_by
+from .melds import (
+    CANNOT_CLOSE,
+    SLOTS,
+    arrange,
+    completing,
+    is_set,
+    pairing,
+    per_slot,
+    weigh_discards,
+)
+from .observation import outs
+from .rules import top_of_pile
+from .showdown import fitting, meld_for
+from .state import DRAWING, LAYING_OFF
+
+
+class Weights(NamedTuple):
+    value: float  # a loose point, at the start of a deal
+    value_by_round: float  # and more each round, as someone else may close
+    value_by_seat: float  # and more for each further opponent
+    loose_card: float
+    melding_out: float
+    adding_out: float
+    spare_wild: float  # a loose wild is no real burden
+    closable: float
+    bonus: float  # a point below zero
+    feeding: float  # a discard that melds with two cards which the next seat took
+    helping: float  # or goes with one
+    safe: float  # a discard like those that the next seat threw
+    stock: float  # what drawing from the stock has going for it, where it is not looked into
+    patience: float  # for each out to a perfect hand, in not closing
+    haste: float  # for each round played, likewise
+
+
+WEIGHTS = Weights(0.5, 0.1, 0.05, 6.0, 2.0, 1.0, 20.0, 10.0, 0.5, 4.0, 1.0, 0.3, 2.0, 0.5, 1.0)
+_prices = stack_array(SLOTS, np.float64)
+_WORTH_A_LOOK = 6.0  # how much worse a discard may seem, and still be looked into
+_LAST_ROUND = 10
+
+
+@compiled
+def _weights(game: State) -> Weights:
+    return WEIGHTS
+
+
+@compiled
+def _round(game: State) -> float:
+    return min(game.turns / game.seats, _LAST_ROUND)
+
+
+@compiled
+def _price_discards(
+    game: State, cards: int, unseen: int, slots: np.ndarray, prices: np.ndarray
+) -> int:
+    """Price the seven cards that each of eight leaves, and give the cheapest slot."""
+    w, loose, closing = _weights(game), per_slot(), per_slot()
+    weigh_discards(game, cards, slots, loose, closing)
+    a_point = w.value + w.value_by_round * _round(game) + w.value_by_seat * (game.seats - 2)
+    an_out = 20 / (count(unseen) + 1)
+    cheapest = 0
+    for slot in range(SLOTS):
+        if closing[slot] != CANNOT_CLOSE:
+            points = closing[slot]
+            prices[slot] = (a_point if points > 0 else w.bonus) * points - w.closable
+        else:
+            melding, adding = outs(game, cards ^ slots[slot], loose[slot], unseen)
+            prices[slot] = (
+                a_point * value(game, loose[slot] & ~game.wilds)
+                + w.loose_card * count(loose[slot])
+                - an_out * (w.melding_out * melding + w.adding_out * adding)
+                - w.spare_wild * (loose[slot] & game.wilds != 0)
+            )
+        if prices[slot] < prices[cheapest]:
+            cheapest = slot
+    return cheapest
+
+
+@compiled
+def _price_after_a_draw(game: State, kept: int, unseen: int) -> float:
+    slots, prices = per_slot(), _prices()
+    total, left = 0.0, unseen
+    while left:
+        card = only_lowest(left)
+        left ^= card
+        total += prices[_price_discards(game, kept | card, unseen ^ card, slots, prices)]
+    return total / max(count(unseen), 1)
+
+
+@compiled
+def _danger(game: State, card: int) -> float:
+    """What putting a card down may do for the next seat."""
+    w, seat = _weights(game), seat_after(game, game.player, 1)
+    taken, thrown = game.taken[seat] & ~game.wilds, game.thrown[seat] & ~game.wilds
+    return (
+        w.feeding * (card & completing(game, taken) != 0)
+        + w.helping * count(taken & pairing(game, card & ~game.wilds))
+        - w.safe * count(thrown & pairing(game, card & ~game.wilds))
+        + CANNOT_CLOSE * (card & game.wilds != 0)
+    )
+
+
+@compiled
+def _draw(game: State, looks_ahead: bool) -> int:
+    hand, top, unseen = game.hands[game.player], top_of_pile(game), unseen_by(game, game.player)
+    slots, prices = per_slot(), _prices()
+    with_top = prices[_price_discards(game, hand | top, unseen, slots, prices)]
+    as_it_is = prices[count(hand & (top - 1))]
+    if with_top == as_it_is:
+        return DRAW_STOCK
+    if looks_ahead:
+        with_stock = _price_after_a_draw(
+            game, hand, unseen if game.stock_size else game.in_pile ^ top
+        )
+    else:
+        with_stock = as_it_is - _weights(game).stock
+    return DRAW_DISCARD if with_top < with_stock else DRAW_STOCK
+
+
+@compiled
+def _discard(game: State, looks_ahead: bool) -> int:
+    hand, unseen = game.hands[game.player], unseen_by(game, game.player)
+    slots, prices = per_slot(), _prices()
+    cheapest = _price_discards(game, hand, unseen, slots, prices)
+    if is_legal(game, CLOSE + lowest(slots[cheapest])):
+        verb = CLOSE if _should_close(game, hand ^ slots[cheapest], unseen) else DISCARD
+        return verb + lowest(slots[cheapest])
+    best, least = cheapest, np.inf
+    for slot in range(SLOTS):
+        if prices[slot] <= prices[cheapest] + _WORTH_A_LOOK:
+            price = prices[slot] + _danger(game, slots[slot])
+            if looks_ahead:
+                price += _price_after_a_draw(game, hand ^ slots[slot], unseen) - prices[slot]
+            if price < least:
+                best, least = slot, price
+    return DISCARD + lowest(slots[best])
+
+
+@compiled
+def _should_close(game: State, kept: int, unseen: int) -> bool:
+    """Close, unless that would likely lose the match, or a perfect hand is likely and safe."""
+    w, seat = _weights(game), game.player
+    points, one, other = arrange(game, kept, True)
+    if points < 0:
+        return True
+    if game.is_match:
+        caught_with = max(36 - 4 * _round(game), 10.0)
+        lowest_other, highest_other = np.inf, -np.inf
+        for steps in range(1, game.seats):
+            total = game.outcome[seat_after(game, seat, steps)] + caught_with
+            lowest_other, highest_other = min(lowest_other, total), max(highest_other, total)
+        total = game.outcome[seat] + points
+        if max(total, highest_other) >= game.limit or game.deals + 1 == game.max_deals:
+            return total < lowest_other
+    _, adding = outs(game, kept, kept & ~(one | other), unseen)
+    return w.patience * adding * 20 / (count(unseen) + 1) <= w.haste * _round(game) * game.seats / 2
+
+
+@compiled
+def _lay_off(game: State) -> int:
+    """Lay a card off if it pays, counting those that could follow it along a run."""
+    hand = game.hands[game.player]
+    action, least = DONE, cost_at_showdown(game, hand)
+    fits = hand & fitting(game)
+    while fits:
+        card = only_lowest(fits)
+        fits ^= card
+        places = game.meld_places[meld_for(game, card)]
+        laid, following = 0, card
+        while following:
+            laid |= following
+            cost = cost_at_showdown(game, hand ^ laid)
+            if cost < least:
+                action, least = LAY + lowest(card), cost
+            following = 0 if is_set(places) else beside(game, laid) & hand & ~laid & ~places
+    return action
+
+
+@compiled
+def expert(game: State) -> int:
+    if game.phase == LAYING_OFF:
+        return _lay_off(game)
+    return _draw(game, True) if game.phase == DRAWING else _discard(game, True)
+
+
+@compiled
+def playout(game: State) -> int:
+    """The expert without its look ahead: a little weaker, and thirty times as quick."""
+    if game.phase == LAYING_OFF:
+        return greedy_lay_off(game)
+    return _draw(game, False) if game.phase == DRAWING else _discard(game, False)
+
+
+@compiled
+def shortlist(game: State, moves: np.ndarray) -> int:
+    """The expert's move, then the other draw, or the likelier other ways to end the turn."""
+    moves[0], size = expert(game), 1
+    if game.phase == LAYING_OFF:
+        return size
+    top = top_of_pile(game) if game.phase == DRAWING else 0
+    hand, slots, prices = game.hands[game.player] | top, per_slot(), _prices()
+    cheapest = _price_discards(game, hand, unseen_by(game, game.player), slots, prices)
+    if top:
+        moves[1] = DRAW_STOCK + DRAW_DISCARD - moves[0]
+        return 2 if prices[cheapest] < prices[count(hand & (top - 1))] else 1
+    for slot in range(SLOTS):
+        for verb in (DISCARD, CLOSE):
+            move = verb + lowest(slots[slot])
+            is_new = move != moves[0] and size < len(moves) and is_legal(game, move)
+            if is_new and prices[slot] <= prices[cheapest] + _WORTH_A_LOOK:
+                moves[size] = move
+                size += 1
+    return size
+
+
+@compiled
+def imagine(game: State) -> None:
+    """Deal the unseen cards, then let each other hand improve as its holder's turns would have.
+
+    Hands that are left random make the search think that nobody else is about to close.
+    """
+    redeal(game)
+    if game.reshuffled:
+        return
+    slots, prices = per_slot(), _prices()
+    for steps in range(1, game.seats):
+        seat = seat_after(game, game.player, steps)
+        for _ in range(min(count(game.thrown[seat]), game.stock_size)):
+            place = random_below(game, game.stock_size)
+            cards = game.hands[seat] | 1 << game.stock[place]
+            _price_discards(game, cards, unseen_by(game, seat), slots, prices)
+            worst, least = 0, np.inf
+            for slot in range(SLOTS):
+                is_free = not slots[slot] & game.taken[seat]
+                if is_free and 0 < prices[slot] + _weights(game).closable / 2 < least:
+                    worst, least = slots[slot], prices[slot] + _weights(game).closable / 2
+            if worst:
+                game.hands[seat], game.stock[place] = cards ^ worst, lowest(worst)
+    shuffle(game, game.stock, game.stock_size)
