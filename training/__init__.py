@@ -1,18 +1,34 @@
-"""Training and evaluation for chinchon_env. Needs the extra `[train]`."""
+"""Training and evaluation for chinchon_env. Networks and training need the extra `[train]`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .agents import load_agent
+    from .config import Config, load_config
+    from .evaluation.evaluate import evaluate
+    from .evaluation.exploit import exploit
+    from .evaluation.tournament import tournament
+    from .trainer import train
 
-__all__ = ["load_agent"]
+__all__ = ["Config", "evaluate", "exploit", "load_agent", "load_config", "tournament", "train"]
 
 # Each name is imported at first use, so that the command line starts at once.
-_HOMES = {"load_agent": ".agents"}
+_HOMES = {
+    "Config": ".config",
+    "evaluate": ".evaluation.evaluate",
+    "exploit": ".evaluation.exploit",
+    "load_agent": ".agents",
+    "load_config": ".config",
+    "tournament": ".evaluation.tournament",
+    "train": ".trainer",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    from chinchon_env.extras import extras_explained
+
+    with extras_explained():
+        return getattr(import_module(_HOMES[name], __name__), name)

@@ -41,6 +41,10 @@ class Source:
     details: dict[str, Any] = field(default_factory=dict)
     """What it takes to find the very same agent again, ready for JSON."""
 
+    @property
+    def is_users(self) -> bool:
+        return self.details.get("kind") in ("module", "factory")
+
     def player(self, game: Game, options: Options, seed: int) -> Player:
         """The agent, ready to be seated. Its factory sees an idle game, never one in play."""
 

@@ -3,6 +3,7 @@
 import argparse
 import tomllib
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
 from typing import Any
 
 AGENT_HELP = "a baseline, pretrained, a run's folder, a checkpoint file, or module:name"
@@ -43,3 +44,39 @@ def add_game(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="an option of the game; may be repeated",
     )
+
+
+def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
+    """The arguments of every command that scores agents."""
+    add_game(parser)
+    parser.add_argument("--games", type=count, metavar="N", help=games)
+    parser.add_argument(
+        "--seed", type=count, default=0, metavar="N", help="of the deals (default 0)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_comparison(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sample", action="store_true", help="policies draw moves, not their best")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page")
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--seconds", type=float, metavar="N", help="train for so long")
+    length.add_argument("--steps", type=count, metavar="N", help="train on so many decisions")
+    parser.add_argument(
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a key of the config, such as threads=2 or rules.deck=48; may be repeated",
+    )
+
+
+def training_settings(args: argparse.Namespace) -> dict[str, Any]:
+    if args.steps == 0:
+        raise ValueError("--steps must be above 0")
+    flags = {name: getattr(args, name) for name in ("seconds", "steps", "seed")}
+    return dict(args.set) | {name: value for name, value in flags.items() if value is not None}

@@ -1,11 +1,38 @@
-"""tournament"""
+"""Play a round robin, and rate the agents."""
 
 import argparse
+from pathlib import Path
+
+from .arguments import AGENT_HELP, add_comparison, add_evaluation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "agents", nargs="+", metavar="AGENT", help=f"{AGENT_HELP}; a run enters all its checkpoints"
+    )
+    add_evaluation(parser, "games in each pairing (default 2,000)")
+    parser.set_defaults(games=2_000)
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table as CSV")
+    add_comparison(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    raise ValueError("not built yet")
+    from ..evaluation import tables
+    from ..evaluation.tournament import tournament
+    from ..files import write_atomically
+    from .output import prepare, show
+
+    prepare(args.report, args.csv)
+    result = tournament(
+        args.agents,
+        game=args.game,
+        rules=dict(args.rule),
+        games=args.games,
+        seed=args.seed,
+        sample=args.sample,
+        quiet=False,
+    )
+    title = f"{result['games']:,} games a pairing"
+    show(args, title, result, tables.rating_rows(result), tables.cross_rows(result))
+    if args.csv:
+        write_atomically(args.csv, tables.tournament_csv(result).encode(errors="replace"))

@@ -1,11 +1,41 @@
-"""train"""
+"""Train an agent with PPO."""
 
 import argparse
+import os
+import sys
+from pathlib import Path
+
+from .arguments import add_training, count, training_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument("config", help="a TOML file, or a built-in config: chinchon, sasaki, ...")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
+    add_training(parser)
+    parser.add_argument("--seed", type=count, metavar="N", help="of the deals and the weights")
+    parser.add_argument("--resume", action="store_true", help="go on with the run in DIR")
 
 
 def run(args: argparse.Namespace) -> None:
-    raise ValueError("not built yet")
+    from ..config import load_config
+
+    settings = training_settings(args)
+    config = load_config(args.config).changed(
+        settings
+    )  # before torch, so that a slip is told at once
+
+    from ..runs import stored_config
+    from ..trainer import train
+
+    if args.resume and (stored := stored_config(args.out.expanduser())):
+        if stored.game != config.game:
+            raise ValueError(f"{args.out} holds a run of {stored.game}, not of {config.game}")
+        if config != (config := stored.changed(settings)):
+            print("Resuming with the run's own config; --set changes it.", file=sys.stderr)
+    try:
+        folder = train(config, args.out, resume=args.resume)
+    except KeyboardInterrupt:
+        print("Stopped. Add --resume to go on from the last checkpoint.", file=sys.stderr)
+        raise
+    if os.environ.get("RANK", "0") == "0":
+        print(folder)

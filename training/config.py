@@ -1,0 +1,236 @@
+"""Everything that decides a training run, and reading it from TOML."""
+
+import math
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Self
+
+from chinchon_env import checks
+from chinchon_env.errors import brief, plain, unknown
+from chinchon_env.options import Options
+from chinchon_env.registry import find_game
+
+FORMAT = 1
+NETWORKS = ("mlp", "card_scorer", "move_scorer")
+SELF, PAST = "self", "past"
+MAX_FILE_BYTES = 1_000_000
+MAX_ROLLOUT = 2**20
+MAX_TABLES = MAX_OPPONENTS = 64
+
+Check = Callable[[str, Any], Any]
+
+
+def _setting(default: Any, check: Check, values: str, doc: str) -> Any:
+    metadata = {"check": check, "values": values, "doc": doc}
+    if isinstance(default, dict | list):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def _count(default: int, low: int, high: int, doc: str) -> Any:
+    def check(name: str, value: Any) -> int:
+        return checks.whole(name, _as_count(value), low, high)
+
+    return _setting(default, check, f"{low:,} to {high:,}", doc)
+
+
+def _real(default: float, low: float, high: float, doc: str) -> Any:
+    return _setting(default, lambda k, v: _number(k, v, low, high), f"{low:g} to {high:g}", doc)
+
+
+def _text(default: str, doc: str) -> Any:
+    return _setting(default, _string, "text", doc)
+
+
+def _as_count(value: Any) -> Any:
+    """People write 1e6 for a million."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
+    return float(value)
+
+
+def _string(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"{name} must be text, not {brief(value)}")
+    return os.fspath(value).strip()
+
+
+def _rules(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{name} must be a table of the game's options, not {brief(value)}")
+    return {k: plain(v) if isinstance(v, str) else _as_count(v) for k, v in value.items()}
+
+
+def _tables(name: str, value: Any) -> list[dict[str, Any]]:
+    if not isinstance(value, list | tuple) or len(value) > MAX_TABLES:
+        raise ValueError(f"{name} must be a list of at most {MAX_TABLES} tables of options")
+    return [_rules(f"each of {name}", table) for table in value]
+
+
+def _opponents(name: str, value: Any) -> dict[str, float]:
+    if isinstance(value, str):
+        value = [value]
+    if isinstance(value, list | tuple):
+        value = dict.fromkeys((_string(f"each of {name}", agent) for agent in value), 1.0)
+    if not isinstance(value, Mapping) or len(value) > MAX_OPPONENTS:
+        raise ValueError(f"{name} must be a table of at most {MAX_OPPONENTS} agents and weights")
+    weights = {
+        plain(k) if plain(k) in (SELF, PAST) else k: _number(f"{name}.{k}", v, 0, 1e6)
+        for k, v in value.items()
+    }
+    if not math.fsum(weights.values()):
+        raise ValueError(f"{name} needs an agent with a weight above 0")
+    return weights
+
+
+@dataclass(frozen=True)
+class Config:
+    """A training run. Each field says what it means and what it may be."""
+
+    # What is played
+    game: str = _setting("chinchon", lambda _, v: find_game(v).name, "text", "the game")
+    rules: dict[str, Any] = _setting({}, _rules, "table", "the game's options")
+    tables: list[dict[str, Any]] = _setting(
+        [], _tables, "list of tables", "changes to `rules`; the games take them in rotation"
+    )
+    opponents: dict[str, float] = _setting(
+        {SELF: 1.0},
+        _opponents,
+        "names, or a table of weights",
+        "who fills the other seats, drawn for each episode: `self`, `past` (earlier selves) "
+        "or any agent",
+    )
+    # For how long
+    seconds: float = _real(120, 0, 1e8, "training time; unused if `steps` is set")
+    steps: int = _count(0, 0, 10**15, "decisions to learn from; a run by steps is repeatable")
+    seed: int = _count(0, 0, checks.MAX_SEED, "the seed of the deals, the weights and the moves")
+    # The network
+    network: str = _setting(
+        "mlp",
+        lambda name, value: checks.one_of(name, plain(_string(name, value)), NETWORKS),
+        ", ".join(f"`{name}`" for name in NETWORKS),
+        "`card_scorer` is for Chinchón, `move_scorer` for Sasaki, `mlp` for any game",
+    )
+    width: int = _count(128, 4, 2048, "the size of the layers that see the whole position")
+    move_width: int = _count(48, 4, 512, "the size of the layers that see one card or move")
+    init: str = _text("", "a checkpoint, run or `pretrained` to start from; it sets the network")
+    # PPO
+    games: int = _count(512, 1, 2**16, "games played side by side, on each rank")
+    horizon: int = _count(
+        32, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
+    )
+    epochs: int = _count(1, 1, 100, "passes over each rollout")
+    minibatches: int = _count(16, 1, 4096, "gradient steps in a pass")
+    learning_rate: float = _real(3e-3, 0, 10, "at the start; it falls in a straight line to 0")
+    entropy: float = _real(0.05, 0, 10, "the weight of the entropy bonus at the start")
+    final_entropy: float = _real(0.005, 0, 10, "and at the end")
+    gae_lambda: float = _real(0.85, 0, 1, "how far along a seat's decisions an advantage looks")
+    clip: float = _real(0.2, 1e-3, 10, "PPO's bound on the change of a probability")
+    value_weight: float = _real(0.5, 0, 100, "the weight of the value loss")
+    reward_scale: float = _real(
+        1, 1e-4, 1e4, "a typical reward for a deal; values are in this unit"
+    )
+    # The machine
+    device: str = _text("cpu", "where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
+    threads: int = _count(1, 1, 256, "torch's threads, on each rank")
+    # Keeping track
+    monitor: str = _text("greedy", "the agent that the progress score is against; empty for none")
+    monitor_games: int = _count(200, 1, 10**6, "games behind each such score")
+    checkpoint_seconds: float = _real(20, 0, 3600, "the time between checkpoints")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            try:
+                value = setting.metadata["check"](setting.name, getattr(self, setting.name))
+            except TypeError as error:
+                raise ValueError(str(error)) from None
+            object.__setattr__(self, setting.name, value)
+        self.options()
+        if not (self.steps or self.seconds):
+            raise ValueError("seconds or steps must be above 0")
+        if self.games * self.horizon > MAX_ROLLOUT:
+            raise ValueError(f"games x horizon must be at most {MAX_ROLLOUT:,}")
+        if self.games < len(self.tables):
+            raise ValueError(f"games must be at least the number of tables, {len(self.tables)}")
+
+    def options(self) -> list[Options]:
+        """The rules of each kind of table that is trained on."""
+        kind = find_game(self.game).options
+        kind.of(self.rules)
+        return [kind.of(self.rules | table) for table in self.tables or [{}]]
+
+    def other_agents(self) -> list[str]:
+        """The opponents that are not the learner, now or in the past."""
+        return [name for name in self.opponents if name not in (SELF, PAST)]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        settings = dict(settings)
+        version = settings.pop("format", FORMAT)
+        if version != FORMAT:
+            raise ValueError(f"config format {brief(version)} needs a newer chinchon-env")
+        names = [setting.name for setting in fields(cls)]
+        for name in settings:
+            if name not in names:
+                raise ValueError(unknown("config key", name, names))
+        if isinstance(settings.get("seed"), str) and settings["seed"].isdecimal():
+            settings["seed"] = int(settings["seed"])  # TOML's integers stop at 2**63
+        return cls(**settings)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some settings changed. A key may reach into a table: `rules.deck`."""
+        settings = self.as_dict()
+        if "seconds" in changes:
+            settings["steps"] = 0
+        for key, value in changes.items():
+            table, dot, inner = key.partition(".")
+            if dot and isinstance(settings.get(table), dict):
+                settings[table] = settings[table] | {inner: value}
+            else:
+                settings[key] = value
+        return self.of(settings)
+
+
+def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
+    """The config in a TOML file, or the built-in one of that name, with any changes."""
+    folder = files(f"{__package__}.configs")
+    built_in = {
+        f.name.removesuffix(".toml"): f for f in folder.iterdir() if f.name.endswith(".toml")
+    }
+    name = plain(os.fspath(source)).removesuffix(".toml")
+    path = Path(source).expanduser()
+    if not (path.is_file() or name in built_in):
+        raise ValueError(
+            unknown("config", os.fspath(source), sorted(built_in)) + ", or give a file"
+        )
+    with (path if path.is_file() else built_in[name]).open("rb") as file:
+        raw = file.read(MAX_FILE_BYTES + 1)
+    try:
+        config = Config.of(_parse(raw))
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None
+    return config.changed(changes)
+
+
+def _parse(raw: bytes) -> dict[str, Any]:
+    if len(raw) > MAX_FILE_BYTES:
+        raise ValueError(f"a config may have at most {MAX_FILE_BYTES:,} bytes")
+    try:
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")  # what older Windows editors save
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"not valid TOML: {error}") from None

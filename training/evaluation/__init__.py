@@ -1,0 +1,1 @@
+"""Scoring agents against each other, with intervals that can be published."""

@@ -1,0 +1,154 @@
+"""One agent against another, on deals that are each played once for every seating."""
+
+from collections.abc import Callable
+from math import ceil, sqrt
+from typing import Any
+
+import numpy as np
+
+from chinchon_env.game import Game
+from chinchon_env.options import Options
+from chinchon_env.records import Record
+from chinchon_env.seating import pick
+from chinchon_env.tables import Tables
+
+from ..agents import Source
+from ..streams import EVALUATION, derive
+from .statistics import Ratio
+
+Array = np.ndarray
+_DEALS_AT_ONCE = 512
+
+
+class Duel:
+    """The agent takes each seat in turn, or each team, and `against` takes the other seats.
+
+    All the seatings of a deal together are one sample, since they share its luck.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        options: Options,
+        agent: Source,
+        against: Source,
+        seed: int,
+        *,
+        team: bool = False,
+        first_episode: int = EVALUATION,
+        record: Callable[[Record], None] | None = None,
+        tick: Callable[[int], Any] = lambda games: None,
+    ) -> None:
+        if team and game.teams is None:
+            raise ValueError(f"{game.name} has no teams")
+        self._game, self._options, self._seed = game, options, seed
+        self._teams = game.teams if team else None
+        self._first_episode, self._record, self._tick = first_episode, record, tick
+        self._players = [
+            s.player(game, options, derive(seed, i)) for i, s in enumerate((agent, against))
+        ]
+        self.seatings = 2 if team else options.seats
+        # An agent with a memory may be dear to make, so it gets one table.
+        has_memory = any(player.has_memory for player in self._players)
+        self._tables = Tables(game, [options], 1 if has_memory else _DEALS_AT_ONCE * self.seatings)
+
+        self.deals = 0
+        self.reward, self.wins, self.draws = Ratio(), Ratio(0, 1), Ratio(0, 1)
+        self.figures = {figure.name: Ratio(*figure.bounds) for figure in game.figures}
+        self._by_game = Ratio()
+
+    def deals_for(self, games: int) -> int:
+        return max(ceil(games / self.seatings), 2)
+
+    def play(self, deals: int, samples: Callable[[Array], None] = lambda rewards: None) -> None:
+        """Play so many more deals. `samples` is shown each deal's reward, in order."""
+        at_once = max(len(self._tables.all) // self.seatings, 1)
+        for done in range(0, deals, at_once):
+            samples(self._play_deals(min(at_once, deals - done)))
+
+    def result(self) -> dict[str, Any]:
+        def estimate(ratio: Ratio) -> dict[str, Any]:
+            value = ratio.value if ratio.samples else None
+            return {"value": value, "ci95": list(ratio.interval()) if ratio.samples > 1 else None}
+
+        paired = self.reward.variance * self.seatings
+        return {
+            "against": self._players[1].name,
+            "games": self.deals * self.seatings,
+            "deals": self.deals,
+            "mean_reward": self.reward.value,
+            "ci95": list(self.reward.interval()),
+            "win_rate": self.wins.value,
+            "win_rate_ci95": list(self.wins.interval()),
+            "draw_rate": self.draws.value,
+            "rotation_gain": self._by_game.variance / paired if paired > 1e-12 else None,
+            "figures": {name: estimate(ratio) for name, ratio in self.figures.items()},
+        }
+
+    def _play_deals(self, deals: int) -> Array:
+        games = self.deals * self.seatings + np.arange(deals * self.seatings)
+        parts = np.array_split(games, ceil(len(games) / len(self._tables.all)))
+        rewards, tallies = map(np.concatenate, zip(*map(self._play_games, parts), strict=True))
+        self.deals += deals
+
+        by_deal = rewards.reshape(deals, -1).mean(1).round(12)  # so that what cancels is 0
+        self._by_game.add(rewards)
+        self.reward.add(by_deal)
+        self.reward.scale = sqrt(self._by_game.variance + self._by_game.value**2) or 1.0
+        self.wins.add((rewards > 0).reshape(deals, -1).mean(1))
+        self.draws.add((rewards == 0).reshape(deals, -1).mean(1))
+        tallies = tallies.reshape(deals, self.seatings, -1).sum(1)
+        for figure in self._game.figures:
+            self.figures[figure.name].add(tallies[:, figure.count], tallies[:, figure.per])
+        return by_deal
+
+    def _play_games(self, games: Array) -> tuple[Array, Array]:
+        """The agent's reward and tallies in each game."""
+        tables, seats = self._tables, self._options.seats
+        rows = tables.all[: len(games)]
+        deal, seating = np.divmod(games, self.seatings)
+        tables.start(rows, self._seed, self._first_episode + deal)
+        if self._teams:
+            is_agents = self._teams(tables.states[rows]) == (seating == 0)[:, None]
+        else:
+            is_agents = seating[:, None] == np.arange(seats)
+
+        live, moves = rows, []
+        while len(live):
+            sight, actions = tables.look(live), np.empty(len(live), np.int64)
+            agent_moves = is_agents[live, sight.seats]
+            for player, own in zip(self._players, (agent_moves, ~agent_moves), strict=True):
+                if own.any():
+                    actions[own] = player.act(tables, live[own], pick(sight, own))
+            if self._record:
+                moves.append((live, actions))
+            done = tables.advance(live, actions).done
+            self._tick(int(done.sum()))
+            live = live[~done]
+
+        states = tables.states[rows]
+        self._write_records(states, is_agents, moves)
+        # A team's reward is its total over two seats, also for a team of one or three, so
+        # that what one team wins the other loses.
+        rewards = (states["rewards"][:, :seats] * is_agents).sum(1) / (2 if self._teams else 1)
+        return rewards, (states["tally"][:, :seats] * is_agents[:, :, None]).sum(1)
+
+    def _write_records(
+        self, states: Array, is_agents: Array, moves: list[tuple[Array, Array]]
+    ) -> None:
+        if self._record is None:
+            return
+        rows, actions = map(np.concatenate, zip(*moves, strict=True))
+        by_game = np.split(actions[rows.argsort(kind="stable")], np.bincount(rows).cumsum()[:-1])
+        for state, seats, played in zip(states, is_agents, by_game, strict=True):
+            self._record(
+                Record(
+                    game=self._game.name,
+                    rules=self._options.as_dict(),
+                    seed=self._seed,
+                    episode=int(state["episode"]),
+                    agents=[self._players[not own].name for own in seats],
+                    actions=[self._game.actions[action] for action in played],
+                    rewards=state["rewards"][: len(seats)].tolist(),
+                )
+            )

@@ -1,0 +1,62 @@
+"""Means and ratios with 95% intervals, in constant memory."""
+
+from math import comb, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+Z = NormalDist().inv_cdf(0.975)
+_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+_UNSEEN = 3.69  # what n samples never showed may yet happen 3.69 times in n: exp(-3.69) is 2.5%
+
+
+def student_t(freedom: int) -> float:
+    """The 97.5% point of Student's t, by its Cornish-Fisher series."""
+    terms = ((Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96)
+    terms += ((3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,)
+    return _SMALL_T.get(freedom) or Z + sum(t / freedom**k for k, t in enumerate(terms, 1))
+
+
+class Ratio:
+    """The sum of some amounts over the sum of their counts. Each pair is one independent sample.
+
+    The interval is Student's, with two guards against flattery. It reaches further on the side
+    to which the samples are skewed. And it is never so narrow as to rule out an event, of the
+    size `scale`, that the samples could well have missed.
+    """
+
+    def __init__(self, low: float = -np.inf, high: float = np.inf) -> None:
+        self.samples, self.scale, self._bounds = 0, 1.0, (low, high)
+        self._sums = np.zeros((4, 4))  # of amount**i * count**j
+
+    def add(self, amounts: np.ndarray, counts: np.ndarray | None = None) -> None:
+        counts = np.ones(len(amounts)) if counts is None else counts
+        powers = [np.vander(v.astype(float), 4, increasing=True) for v in (amounts, counts)]
+        self._sums += np.einsum("ni,nj->ij", *powers)
+        self.samples += int(np.count_nonzero(counts))
+
+    @property
+    def value(self) -> float:
+        return float(self._sums[1, 0] / self._sums[0, 1]) if self.samples else float("nan")
+
+    @property
+    def variance(self) -> float:
+        """Of one sample."""
+        mean_count = self._sums[0, 1] / self.samples
+        return max(self._residuals(2), 0) / max(self.samples - 1, 1) / mean_count**2
+
+    def interval(self) -> tuple[float, float]:
+        """Needs two samples."""
+        count, squares = self._sums[0, 1], self._residuals(2)
+        reach = student_t(self.samples - 1) * sqrt(self.variance / self.samples)
+        skew = (2 * Z**2 + 1) / 6 * self._residuals(3) / squares / count if squares > 1e-9 else 0
+        least = _UNSEEN * self.scale / count
+        low = self.value - max(reach + max(-skew, 0), least)
+        high = self.value + max(reach + max(skew, 0), least)
+        return float(max(low, self._bounds[0])), float(min(high, self._bounds[1]))
+
+    def _residuals(self, power: int) -> float:
+        """The sum of (amount - value * count) ** power."""
+        return sum(
+            comb(power, j) * (-self.value) ** j * self._sums[power - j, j] for j in range(power + 1)
+        )

@@ -1,0 +1,23 @@
+"""A plain network, for any game."""
+
+from torch import Tensor, nn
+
+from chinchon_env.game import Game
+
+from .base import Features, Network, quiet
+
+
+class Mlp(Network):
+    def __init__(self, game: Game, width: int, move_width: int) -> None:
+        super().__init__(game)
+        self.body = nn.Sequential(
+            nn.Linear(game.observation.size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        )
+        self.head = quiet(width, self.actions + 1)
+
+    def encode(self, observation: Tensor) -> Features:
+        return (observation,)
+
+    def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
+        out = self.head(self.body(features[0]))
+        return out[:, 1:], out[:, 0]
