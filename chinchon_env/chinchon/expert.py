@@ -20,6 +20,7 @@ from .melds import (
     CANNOT_CLOSE,
     SLOTS,
     arrange,
+    closing_cards,
     completing,
     is_set,
     pairing,
@@ -39,7 +40,7 @@ class Weights(NamedTuple):
     loose_card: float
     melding_out: float
     adding_out: float
-    spare_wild: float  # a loose wild is no real burden
+    loose_wild: float  # makes up for its many outs
     closable: float
     bonus: float  # a point below zero
     feeding: float  # a discard that melds with two cards which the next seat took
@@ -50,9 +51,11 @@ class Weights(NamedTuple):
     haste: float  # for each round played, likewise
 
 
-WEIGHTS = Weights(0.5, 0.1, 0.05, 6.0, 2.0, 1.0, 20.0, 10.0, 0.5, 4.0, 1.0, 0.3, 2.0, 0.5, 1.0)
+WEIGHTS = Weights(
+    0.15, 0.29, 0.05, 29.6, 3.25, 0.84, 21.7, 2.0, 0.44, 1.0, 5.0, 0.28, 8.44, 0.3, 1.6
+)
 _prices = stack_array(SLOTS, np.float64)
-_WORTH_A_LOOK = 6.0  # how much worse a discard may seem, and still be looked into
+_WORTH_A_LOOK = 10.0  # how much worse a discard may seem, and still be looked into
 _LAST_ROUND = 10
 
 
@@ -86,7 +89,7 @@ def _price_discards(
                 a_point * value(game, loose[slot] & ~game.wilds)
                 + w.loose_card * count(loose[slot])
                 - an_out * (w.melding_out * melding + w.adding_out * adding)
-                - w.spare_wild * (loose[slot] & game.wilds != 0)
+                + w.loose_wild * (loose[slot] & game.wilds != 0)
             )
         if prices[slot] < prices[cheapest]:
             cheapest = slot
@@ -246,11 +249,10 @@ def imagine(game: State) -> None:
             place = random_below(game, game.stock_size)
             cards = game.hands[seat] | 1 << game.stock[place]
             _price_discards(game, cards, unseen_by(game, seat), slots, prices)
-            worst, least = 0, np.inf
-            for slot in range(SLOTS):
-                is_free = not slots[slot] & game.taken[seat]
-                if is_free and 0 < prices[slot] + _weights(game).closable / 2 < least:
-                    worst, least = slots[slot], prices[slot] + _weights(game).closable / 2
+            closers, worst, least = closing_cards(game, cards), 0, np.inf
+            for slot in range(SLOTS):  # nobody has closed, and known cards stay
+                if not slots[slot] & (game.taken[seat] | closers) and prices[slot] < least:
+                    worst, least = slots[slot], prices[slot]
             if worst:
                 game.hands[seat], game.stock[place] = cards ^ worst, lowest(worst)
     shuffle(game, game.stock, game.stock_size)

@@ -62,16 +62,28 @@ class Judgment(NamedTuple):
 
 
 # fmt: off
-LEADING = Weights(0, 1, 0.3, 0.1, -0.3, -1, 0, 0.5, 3, 9, -0.1, 0, 0, 0, -2, 1, 0)
-FOLLOWING = Weights(0.5, 1, 0.3, 0, -0.2, -0.2, 0.5, 1, 3, 9, -0.1, -1, -2, 3, -1, 0.5, 0)
-OUT_OF_TURN = Weights(1, 1, 0.3, 0, 0, 0, 0, 1, 3, 9, 0, -0.7, -1, 2, 0, 0, 0)
-JUDGMENT = Judgment(20, 5, 10, 2, 0.1, 0.3)
+LEADING = Weights(
+    keen=0.0, shed=2.3, plays=0.1, length=0.33, rank=-1.2, special=-0.5, stands=0.0,
+    sets_up=1.9, last_but_one=7.7, goes_out=16.5, kickable=0.5, partner=0.0, partner_close=0.0,
+    threat=0.0, lets_out=-6.8, helps_out=1.2, strength=0.0,
+)
+FOLLOWING = Weights(
+    keen=0.9, shed=4.9, plays=1.4, length=-0.4, rank=1.3, special=-0.6, stands=1.4, sets_up=1.6,
+    last_but_one=9.0, goes_out=4.5, kickable=0.5, partner=-2.1, partner_close=0.6, threat=14.5,
+    lets_out=-3.0, helps_out=1.0, strength=-1.2,
+)
+OUT_OF_TURN = Weights(
+    keen=3.3, shed=4.7, plays=-0.8, length=-0.46, rank=-0.7, special=0.0, stands=-0.3,
+    sets_up=1.8, last_but_one=3.9, goes_out=8.2, kickable=0.0, partner=-4.0, partner_close=-1.3,
+    threat=1.4, lets_out=0.0, helps_out=0.0, strength=0.1,
+)
 # fmt: on
+JUDGMENT = Judgment(31.55, 25.46, 13.42, 0.5, 0.55, 0.95)
 
 _actions = stack_array(WORDS)
 _per_seat = stack_array(SEATS, np.float64)
 _scores = stack_array(8, np.float64)
-_WORTH_A_LOOK = 2.5  # how much worse a move may seem, and still be searched
+_WORTH_A_LOOK = 6.0  # how much worse a move may seem, and still be searched
 
 
 @compiled
