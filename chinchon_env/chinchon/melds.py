@@ -25,16 +25,21 @@ def _list_runs(game: State, cards: int, wild: int, melds: np.ndarray, size: int)
     next_held, next_but_one = below(game, cards), below(game, below(game, cards))
     starts = cards & (next_held | next_but_one if wild else next_held & next_but_one)
     while starts:
-        run = place = only_lowest(starts)
-        starts ^= run
+        run = place = start = only_lowest(starts)
+        starts ^= start
         may_skip = wild != 0
         while place:
             place = above(game, place)
             if place & cards:
+                inner = run ^ start if may_skip else 0
                 run |= place
                 if count(run | wild) >= 3:
                     melds[size] = run | wild
                     size += 1
+                while inner:  # the wild may also free a card that is held
+                    melds[size] = run ^ only_lowest(inner) | wild
+                    size += 1
+                    inner = without_lowest(inner)
             elif may_skip:
                 may_skip = False
             else:
