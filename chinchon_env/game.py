@@ -1,6 +1,6 @@
 """What a game must provide. The adapters, the trainer and the evaluator know nothing more."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from .core.bots import (
 )
 from .core.kernels import Engine, Kernels
 from .core.state import State
+from .display.presenter import Presenter
 from .errors import brief
 from .layout import Layout
 from .options import Options
@@ -60,8 +61,8 @@ class Game:
     """The game's own keys of a seat's view, and its `phase` as if that seat were to act."""
 
     # The rest is optional.
-    describe: Callable[[Sequence[View]], str] | None = None
-    """The table as text, from the views of the seats whose cards may be shown."""
+    presenter: Presenter | None = None
+    """For the render modes, and the commands `play`, `replay` and `advise`."""
     set_deal: Callable[[np.ndarray, Mapping[str, Any]], None] | None = None
     """Replace the first deal of a just-begun game, an array of one state, by a chosen one."""
     recall: Recall = nothing_to_recall

@@ -1,16 +1,42 @@
 """The render modes, for any adapter. All are made from views, so a seat's shows only its own."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from gymnasium import logger
 
 from . import checks
+from .display.presenter import Presenter
+from .display.scene import Scene
+from .display.text import describe
+from .extras import extras_explained
 from .game import Game
 from .options import Options
 from .tables import Tables
 
+if TYPE_CHECKING:
+    from .display.window import Window
+
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
+
+
+def presenter_of(game: Game) -> Presenter:
+    if game.presenter is None:
+        raise ValueError(f"{game.name} cannot be shown: its Game has no presenter")
+    return game.presenter
+
+
+def scene_of(tables: Tables, row: int, viewer: int | None, *, result: bool = False) -> Scene:
+    """A table, or the `result` of its latest deal, as one seat sees it or with every hand."""
+    state, presenter = tables.states[row], presenter_of(tables.game)
+    views = [tables.view(row, seat) for seat in range(state["seats"]) if viewer in (None, seat)]
+    scene = presenter.result(views) if result else presenter.scene(views)
+    if not state["over"]:
+        return scene
+    rewards = zip(scene.seats, state["rewards"], strict=False)
+    seats = [seat._replace(status=f"{seat.status}, reward {paid:+.3g}") for seat, paid in rewards]
+    return scene._replace(seats=seats)
 
 
 class Renderer:
@@ -26,14 +52,40 @@ class Renderer:
         if render_seat is not None:
             render_seat = checks.whole("render_seat", render_seat, 0, options.seats - 1)
         self.seat = render_seat
-        self._game, self._seats = game, options.seats
+        self._game = game
+        self._window: Window | None = None
+        self._on_show: Scene | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_window": None, "_on_show": None}
 
     def render(self, tables: Tables, row: int) -> Any:
-        if self.mode is None or self._game.describe is None:
+        if self.mode is None:
             logger.warn("nothing to render: make the environment with a render_mode")
             return None
-        seats = range(self._seats) if self.seat is None else [self.seat]
-        return self._game.describe([tables.view(row, seat) for seat in seats])
+        scene = scene_of(tables, row, self.seat)
+        if self.mode == "ansi":
+            return describe(scene)
+        if self.mode == "rgb_array":
+            return self._paint(scene)
+        if scene != self._on_show:  # a pause for a move that nobody sees would betray it
+            self._show(scene)
+        return None
 
     def close(self) -> None:
-        pass
+        if self._window is not None:
+            self._window.close()
+        self._window = self._on_show = None
+
+    def _paint(self, scene: Scene) -> np.ndarray:
+        with extras_explained():
+            from .display.picture import paint
+        return paint(scene, presenter_of(self._game).face)
+
+    def _show(self, scene: Scene) -> None:
+        if self._window is None:
+            with extras_explained():
+                from .display.window import Window
+            self._window = Window(scene.title, RENDER_FPS)
+        self._window.show(self._paint(scene))
+        self._on_show = scene

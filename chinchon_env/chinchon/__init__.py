@@ -14,10 +14,10 @@ from . import (
     rules,
     scoring,
     state,
-    text,
     view,
 )
 from .options import ChinchonOptions
+from .presenter import PRESENTER
 
 GAME = Game(
     name="chinchon",
@@ -38,7 +38,7 @@ GAME = Game(
     observation=observation.OBSERVATION,
     state=observation.STATE,
     view=view.view,
-    describe=text.describe,
+    presenter=PRESENTER,
     set_deal=deal.set_deal,
     recall=recall.recall,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},

@@ -1,11 +1,61 @@
-"""play"""
+"""Play against agents, in the terminal."""
 
 import argparse
+from contextlib import ExitStack, suppress
+
+from .arguments import AGENT_HELP, add_game, count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "--against",
+        action="append",
+        default=[],
+        metavar="AGENT",
+        help=f"{AGENT_HELP}; once for all other seats, or once for each (default: expert)",
+    )
+    add_game(parser)
+    parser.add_argument("--seat", type=count, default=0, help="your seat (default: 0)")
+    parser.add_argument(
+        "--hint", default="expert", metavar="AGENT", help="who gives hints (default: expert)"
+    )
+    parser.add_argument("--games", type=count, default=1, help="episodes to play (default: 1)")
+    parser.add_argument("--seed", type=count, help="fixes the cards (default: a random one)")
+    parser.add_argument("--record", metavar="FILE", help="add each episode to this record file")
 
 
 def run(args: argparse.Namespace) -> None:
-    raise ValueError("not built yet")
+    from chinchon_env import checks
+    from chinchon_env.records import RecordWriter
+
+    from ..agents import find_agent, game_for
+    from ..watching.opinions import Adviser
+    from ..watching.sitting import Quit, Sitting
+
+    against = args.against or ["expert"]
+    game, options = game_for([*against, args.hint], args.game, dict(args.rule))
+    seat = checks.whole("--seat", args.seat, 0, options.seats - 1)
+    games = checks.whole("--games", args.games, 1, checks.MAX_EPISODE)
+    seed = checks.seed_or_entropy(args.seed)
+    seats = [other for other in range(options.seats) if other != seat]
+    if len(against) not in (1, len(seats)):
+        raise ValueError(
+            f"give --against once, or once for each other seat: this table has {len(seats)}"
+        )
+    sources = [find_agent(spec, game) for spec in against] * len(seats)
+    others = {
+        other: source.player(game, options, seed + other)
+        for other, source in zip(seats, sources, strict=False)
+    }
+    helper = Adviser(find_agent(args.hint, game), game, options)
+
+    with ExitStack() as stack, suppress(Quit):
+        writer = stack.enter_context(RecordWriter(args.record)) if args.record else None
+        sitting = Sitting(game, options, seat, others, helper)
+        for episode in range(games):
+            try:
+                sitting.play(seed, episode)
+            finally:  # a game that is left or interrupted is kept as far as it went
+                if writer and (record := sitting.record()).actions:
+                    writer.write(record)
+    print(f"For the same cards again: --seed {seed}")

@@ -1,11 +1,77 @@
-"""replay"""
+"""Step through recorded episodes, as text or in a web page."""
 
 import argparse
+import re
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .arguments import AGENT_HELP, count
+
+if TYPE_CHECKING:
+    from chinchon_env.records import Record
+
+_PAGEFUL = 20  # episodes in a page, unless --line says which
+
+
+def _lines(text: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text.strip()):
+        first, last = int(found[1]), int(found[2] or found[1])
+        if 1 <= first <= last:
+            return first, last
+    raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a line from 1, or a range like 3-8")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument("file", metavar="FILE", help="a record file, from eval or play")
+    parser.add_argument("--html", metavar="OUT", help="write one self-contained page")
+    parser.add_argument(
+        "--line",
+        type=_lines,
+        metavar="N[-M]",
+        help=f"the lines to show, one episode each (default: all; the first {_PAGEFUL} in a page)",
+    )
+    parser.add_argument("--seat", type=count, help="show only what this seat knew")
+    parser.add_argument("--agent", help=f"show its opinion of each decision: {AGENT_HELP}")
 
 
 def run(args: argparse.Namespace) -> None:
-    raise ValueError("not built yet")
+    from chinchon_env.errors import printable
+
+    from ..watching.frames import Advisers
+    from ..watching.page import Page
+    from ..watching.transcript import print_transcript
+
+    records = _records(args)
+    adviser_for = Advisers(args.agent).for_record if args.agent else lambda record: None
+    if args.html is None:
+        for line, record in records:
+            print_transcript(line, record, args.seat, adviser_for(record))
+        return
+
+    page = Page(Path(args.html).expanduser(), args.seat)
+    try:
+        for line, record in islice(records, None if args.line else _PAGEFUL):
+            page.add(line, record, adviser_for(record))
+    finally:  # the episodes before a bad line are still shown
+        if page.episodes:
+            page.write()
+            lines = f"lines {page.episodes[0]['line']} to {page.episodes[-1]['line']}"
+            print(f"Wrote {lines} as {printable(args.html)}")
+    if not args.line and len(page.episodes) == _PAGEFUL:
+        print(f"A page takes {_PAGEFUL} episodes, unless --line says which.", file=sys.stderr)
+
+
+def _records(args: argparse.Namespace) -> Iterator[tuple[int, "Record"]]:
+    from chinchon_env import checks
+    from chinchon_env.records import numbered_records
+
+    line = None
+    for line, record in numbered_records(args.file, *(args.line or ())):
+        if args.seat is not None:
+            checks.whole(f"--seat, for line {line},", args.seat, 0, len(record.agents) - 1)
+        yield line, record
+    if line is None:
+        raise ValueError(f"{args.file} has no episode{' on those lines' if args.line else 's'}")

@@ -1,0 +1,59 @@
+"""What is to be seen at a table, in terms that suit any card game."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+BACK = "??"
+"""A card that lies face down."""
+
+
+class Group(NamedTuple):
+    """Cards that lie together."""
+
+    cards: Sequence[str]
+    label: str = ""
+    kind: Literal["fan", "meld", "stack"] = "fan"
+    """Of a stack, only the top, which comes last, need be seen."""
+
+
+class Seat(NamedTuple):
+    name: str
+    groups: Sequence[Group]
+    status: str
+    """Its score, or how far it has come."""
+    team: Literal["red", "black", ""] = ""
+    """Empty unless it is known."""
+    turn: str = ""
+    """The decision that it faces, if that may be shown."""
+
+
+class Scene(NamedTuple):
+    title: str
+    facts: Sequence[str]
+    seats: Sequence[Seat]
+    middle: Sequence[Group]
+    news: str
+    """The last move, or the result."""
+    viewer: int = 0
+    """The seat from which the table is seen."""
+    wilds: Sequence[str] = ()
+
+
+def seat_name(seat: int) -> str:
+    return f"player_{seat}"
+
+
+def told(seat: int, move: str) -> str:
+    """A move's wording as a report: "pass" becomes "player_1 passes"."""
+    verb, space, rest = move.partition(" ")
+    return f"{seat_name(seat)} {verb}{'es' if verb.endswith('s') else 's'}{space}{rest}"
+
+
+def labelled(scene: Scene, notes: Sequence[str]) -> Scene:
+    """The scene with a note, such as who is playing, after each seat's name."""
+    pairs = zip(scene.seats, notes, strict=True)
+    return scene._replace(seats=[seat._replace(name=f"{seat.name} ({n})") for seat, n in pairs])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if abs(number) == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""People at the table: playing, asking for advice, and stepping through records."""

@@ -1,0 +1,61 @@
+"""What an agent thinks of a decision."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchon_env import Agent, AgentError
+from chinchon_env.game import Game
+from chinchon_env.options import Options
+from chinchon_env.tables import Tables
+
+from ..agents import Source
+
+
+class Opinion(NamedTuple):
+    choice: str
+    """The action that the agent takes."""
+    ranking: list[tuple[str, float | None]]
+    """Every legal action and its probability, best first; or the choice alone, with none."""
+    value: float | None
+    """The reward that it expects."""
+
+
+class Adviser:
+    """An agent that is asked about the decisions at one table, and makes none of them.
+
+    One that `has_memory` must be asked about each decision of a seat, in order.
+    """
+
+    def __init__(self, source: Source, game: Game, options: Options, seed: int = 0) -> None:
+        def make_and_keep(env: Any, seed: int) -> Agent:
+            self._agent = source.make(env, seed)
+            return self._agent
+
+        self.name = source.name
+        self._player = replace(source, make=make_and_keep).player(game, options, seed)
+        self.has_memory = self._player.has_memory
+
+    def opinion(self, tables: Tables) -> Opinion:
+        names, sight = tables.game.actions, tables.look(tables.all)
+        obs = {"observation": sight.observation.copy(), "action_mask": sight.action_mask.copy()}
+        choice = int(self._player.act(tables, tables.all, sight)[0])
+        probs, value = self._ask("probs", obs, len(names)), self._ask("value", obs, 1)
+        ranking: list[tuple[str, float | None]] = [(names[choice], None)]
+        if probs is not None:
+            order = sorted(tables.legal(0), key=lambda action: (-probs[action], action != choice))
+            ranking = [(names[action], probs[action]) for action in order]
+        return Opinion(names[choice], ranking, None if value is None else value[0])
+
+    def _ask(self, method: str, obs: dict[str, np.ndarray], size: int) -> list[float] | None:
+        """An optional method's answer. A second look at a decision would upset a memory."""
+        if self.has_memory or not callable(function := getattr(self._agent, method, None)):
+            return None
+        try:
+            numbers = np.asarray(function(obs), float).reshape(size)
+        except Exception as error:
+            raise AgentError(f"{method}(obs) of agent {self.name!r} failed: {error!r}") from error
+        if not np.isfinite(numbers).all():
+            raise AgentError(f"{method}(obs) of agent {self.name!r} is not finite")
+        return numbers.tolist()
