@@ -32,7 +32,8 @@ def scene(views: Sequence[View]) -> Scene:
         for seat, score in enumerate(table["scores"])
     ]
     stock = Group([BACK] * table["stock_size"], f"stock of {table['stock_size']}", "stack")
-    middle = _melds(table["table"]) or [stock, Group(table["pile"], "pile", "stack")]
+    pile = Group(table["pile"], "pile" if table["pile"] else "empty pile", "stack")
+    middle = _melds(table["table"]) or [stock, pile]
     facts = ["the end"] if is_over else _facts(table, table["deals_played"] + 1)
     return Scene(_TITLE, facts, seats, middle, _news(table), table["seat"], wilds(table["rules"]))
 
@@ -44,7 +45,7 @@ def result(views: Sequence[View]) -> Scene:
         Seat(
             seat_name(seat),
             [Group(loose, "counted")] if loose else [],
-            f"{points:+} makes {score}",
+            f"{points:+}, total {score}",
         )
         for seat, (loose, points, score) in enumerate(
             zip(deal["loose"], deal["points"], table["scores"], strict=True)

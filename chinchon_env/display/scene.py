@@ -52,7 +52,8 @@ def told(seat: int, move: str) -> str:
 def labelled(scene: Scene, notes: Sequence[str]) -> Scene:
     """The scene with a note, such as who is playing, after each seat's name."""
     pairs = zip(scene.seats, notes, strict=True)
-    return scene._replace(seats=[seat._replace(name=f"{seat.name} ({n})") for seat, n in pairs])
+    seats = [seat._replace(name=f"{seat.name} ({note})") if note else seat for seat, note in pairs]
+    return scene._replace(seats=seats)
 
 
 def counted(number: int, noun: str) -> str:

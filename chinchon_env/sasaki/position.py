@@ -15,7 +15,7 @@ from .. import checks
 from ..errors import brief, unknown
 from ..tables import Tables
 from .actions import ACTIONS, DECLINE, PASS, RUN
-from .cards import FACE_NAMES, FACE_OF, HAND, NAMES, RED_TEN, packed
+from .cards import FACE_NAMES, FACE_OF, FACES, HAND, NAMES, RED_TEN, packed
 from .options import SEATS
 from .rules import ask_for
 from .state import PHASES, PLAYING
@@ -47,6 +47,7 @@ class _Account:
         self._facts, self._unnamed = facts, list(FACE_OF)
         self.decision = checks.one_of("decision", facts.get("decision", "play"), _DECISIONS)
         self.hand, self.table = self._read("the hand", hand), self._read("the table", table)
+        self._suited = re.findall(r"\w+", hand.upper())
         self.gone = self._read("gone", facts.get("gone", ""))
         if not 1 <= len(self.hand) <= HAND:
             raise ValueError(f"a hand is 1 to {HAND} cards, not {len(self.hand)}")
@@ -132,13 +133,13 @@ class _Account:
                     raise ValueError("the counts leave no place for the red tens as they are given")
                 cards[seat] += [rest.pop(0) for _ in range(sizes[seat] - len(cards[seat]))]
 
-        pack = [[n for n, f in zip(NAMES, FACE_OF, strict=True) if f == face] for face in FACE_OF]
-        by_face = dict(zip(FACE_OF, pack, strict=True))
-        hands = [[by_face[f].pop() for f in held[s] + self.played[s]] for s in range(SEATS)]
+        pack = sorted(range(len(NAMES)), key=lambda card: NAMES[card] not in self._suited)
+        by_face = [[NAMES[c] for c in pack if FACE_OF[c] == face] for face in range(FACES)]
+        hands = [[by_face[f].pop(0) for f in held[s] + self.played[s]] for s in range(SEATS)]
         tables.start_with(0, 0, 0, {"hands": hands})
-        leader = int(tables.states["first"][0])
+        first = tables.states["first"][0]
         self.assumed.append(
-            f"seat {leader} had the first lead" if leader else "you had the first lead"
+            f"suits, which play ignores, are made up, and give seat {first} the first lead"
         )
 
     def _place_red_tens(self, held: list[Faces], holds: list[int], spent: list[int]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from chinchon_env.display.scene import seat_name, told
+from chinchon_env.display.scene import Scene, seat_name, told
 from chinchon_env.game import Game, View
 from chinchon_env.options import Options
 from chinchon_env.records import Record
@@ -37,7 +37,9 @@ class Sitting:
         self._seat, self._others, self._helper = seat, others, helper
         self._tables, self._terminal = Tables(game, [options], 1), Terminal(self._presenter)
         self._actions: list[str] = []
-        self._terminal.say(f"You are {seat_name(seat)}. {_HELP}")
+        self._seats = range(options.seats)
+        company = "".join(f", {seat_name(s)} is {short_name(p.name)}" for s, p in others.items())
+        self._terminal.say(f"You are {seat_name(seat)}{company}. {_HELP}")
 
     def play(self, seed: int, episode: int) -> None:
         """Play an episode to its end, unless `Quit` is raised."""
@@ -54,27 +56,24 @@ class Sitting:
             self._actions.append(action)
             self._report(seat, action, view, same_deal=state.deals == deals)
             if state.deals > deals:
-                print()
-                self._terminal.show(
-                    scene_of(tables, 0, self._seat, result=True), self._names("you")
-                )
+                self._show(scene_of(tables, 0, self._seat, result=True))
                 print()
         reward = state.rewards[self._seat]
         verdict = "You win" if reward > 0 else "You lose" if reward < 0 else "It is a draw"
-        print(self._terminal.styled(f"{verdict}: your reward is {reward:+.3g}.", "bold"))
+        print(self._terminal.styled(f"{verdict}: your reward is {reward:.3g}.", "bold"))
 
     def record(self) -> Record:
         """The latest episode, as far as it has come."""
         state, options = self._tables.record(0), self._options
         rewards = state.rewards[: options.seats].tolist() if state.over else None
+        agents = [self._others[s].name if s in self._others else "human" for s in self._seats]
         place = int(state.seed), int(state.episode)
-        return Record(
-            self._game.name, options.as_dict(), *place, self._names("human"), self._actions, rewards
-        )
+        return Record(self._game.name, options.as_dict(), *place, agents, self._actions, rewards)
 
-    def _names(self, own: str) -> list[str]:
-        seats = range(self._options.seats)
-        return [own if seat == self._seat else self._others[seat].name for seat in seats]
+    def _show(self, scene: Scene) -> None:
+        scene = scene._replace(seats=[seat._replace(turn="") for seat in scene.seats])
+        print()
+        self._terminal.show(scene, ["" if s in self._others else "you" for s in self._seats])
 
     def _move_of(self, seat: int) -> str:
         tables = self._tables
@@ -97,8 +96,7 @@ class Sitting:
         if menu.is_idle:
             terminal.say(question)
             return view["legal"][0]
-        print()
-        terminal.show(scene_of(self._tables, 0, self._seat)._replace(news=""), self._names("you"))
+        self._show(scene_of(self._tables, 0, self._seat)._replace(news=""))
         terminal.say(question)
         terminal.menu(menu.entries)
         while True:
