@@ -27,7 +27,10 @@ def brief(value: object) -> str:
     """A user's value, quoted and cut short enough for a message."""
     if isinstance(value, int) and value.bit_length() > 200:
         return "a huge number"
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # Python refuses to print a number of thousands of digits
+        return f"a {type(value).__name__} that holds a huge number"
     return text if len(text) <= 80 else text[:77] + "..."
 
 
