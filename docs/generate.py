@@ -1,0 +1,86 @@
+"""Write the tables of the game pages from the code: `python docs/generate.py`.
+
+A table lies between `<!-- generated: NAME -->` and `<!-- end -->`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
+from itertools import groupby
+from pathlib import Path
+
+from chinchon_env.game import Game
+from chinchon_env.layout import Layout
+from chinchon_env.registry import find_game
+
+PAGES = {name: Path(__file__).with_name(f"{name}.md") for name in ("chinchon", "sasaki")}
+_MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def _options(game: Game) -> str:
+    rows = (
+        (f"`{each.name}`", f"`{each.default!r}`", each.metadata["values"], each.metadata["doc"])
+        for each in fields(game.options)
+    )
+    return _table(("option", "default", "values", "meaning"), rows)
+
+
+def _actions(game: Game) -> str:
+    rows = []
+    for _, group in groupby(enumerate(game.actions), lambda action: action[1].partition(":")[0]):
+        (low, first), *rest = group
+        high, last = rest[-1] if rest else (low, first)
+        rows.append((f"{low} to {high}", f"`{first}` to `{last}`") if rest else (low, f"`{first}`"))
+    return f"There are {len(game.actions)} actions.\n\n" + _table(("numbers", "names"), rows)
+
+
+def _blocks(layout: Layout, names: Iterable[str]) -> str:
+    rows = (
+        (
+            f"`{name}`",
+            f"{block.slice.start}:{block.slice.stop}",
+            " x ".join(map(str, block.shape)),
+            f"{block.low:g} to {block.high:g}",
+            block.doc,
+        )
+        for name in names
+        for block in [layout.blocks[name]]
+    )
+    return _table(("block", "slice", "shape", "range", "meaning"), rows)
+
+
+def _observation(game: Game) -> str:
+    layout = game.observation
+    return f"The observation has {layout.size} numbers.\n\n" + _blocks(layout, layout.blocks)
+
+
+def _state(game: Game) -> str:
+    state, observed = game.state, game.observation.blocks
+    own = [name for name in state.blocks if name not in observed]
+    return (
+        f"The state has {state.size} numbers. The first {state.blocks[own[0]].slice.start} are the "
+        "observation of the seat to act, without its hints.\n\n" + _blocks(state, own)
+    )
+
+
+_TABLES: dict[str, Callable[[Game], str]] = {
+    "options": _options,
+    "actions": _actions,
+    "observation": _observation,
+    "state": _state,
+}
+
+
+def with_fresh_tables(page: str, name: str) -> str:
+    game = find_game(name)
+    return _MARKED.sub(lambda found: found[1] + _TABLES[found[2]](game) + found[3], page)
+
+
+if __name__ == "__main__":
+    for name, path in PAGES.items():
+        path.write_text(with_fresh_tables(path.read_text("utf-8"), name), "utf-8")
