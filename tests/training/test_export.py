@@ -1,0 +1,95 @@
+import json
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from chinchon_env import make_agent
+from chinchon_env.batch import Batch
+from chinchon_env.registry import find_game
+from chinchon_training import load_agent, load_config
+from chinchon_training.checkpoint import encode_checkpoint
+from chinchon_training.cli import main
+from chinchon_training.networks import Shape
+
+RULES = {
+    "chinchon": [{}, {"num_players": 4, "deck": 50}, {"num_players": 3, "deck": 48}],
+    "sasaki": [{}, {"pair_sequences": "apart", "night": True}],
+}
+
+
+def checkpoint(folder, name, **settings):
+    """A checkpoint with random weights, large enough to give it strong opinions."""
+    game, config = find_game(name), load_config(name, **settings)
+    torch.manual_seed(0)
+    network = Shape.of(config).build(game)
+    for weights in network.parameters():
+        torch.nn.init.normal_(weights, std=1.5 * weights.shape[-1] ** -0.5)
+    path = folder / "random.safetensors"
+    path.write_bytes(encode_checkpoint(game, config, network, {"steps": 0, "updates": 0}, {}))
+    return path
+
+
+def positions(games):
+    """Every stage of greedy play, showdowns and kicks included."""
+    greedy, steps = make_agent("greedy", games), [games.reset(seed=99)]
+    for _ in range(99):
+        steps.append(games.step(greedy.act(steps[-1]._asdict())))
+    keys = "observation", "action_mask"
+    return {key: np.concatenate([getattr(step, key) for step in steps]) for key in keys}
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("chinchon", {}), ("sasaki", {}), ("sasaki", {"network": "mlp"})]
+)
+def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_path, capsys):
+    path, out = checkpoint(tmp_path, name, **settings), tmp_path / "policy.onnx"
+    assert main(["export", str(path), "--out", str(out)]) == 0
+    assert str(out) in capsys.readouterr().out
+    assert set(tmp_path.iterdir()) == {path, out}
+    assert b"networks/" not in out.read_bytes()
+    session = onnxruntime.InferenceSession(out, providers=["CPUExecutionProvider"])
+
+    for rules in RULES[name]:
+        games = Batch(find_game(name), 20, **rules)
+        obs = positions(games)
+        expected = load_agent(path, games).probs(obs)
+        for rows in (1, 2, 7, 2000):
+            some = {key: value[-rows:] for key, value in obs.items()}
+            (probs,) = session.run(["probabilities"], some)
+            np.testing.assert_allclose(probs, expected[-rows:], atol=1e-4)
+            assert not probs[some["action_mask"] == 0].any()
+
+    waiting = {"observation": obs["observation"][:1], "action_mask": 0 * obs["action_mask"][:1]}
+    assert not session.run(None, waiting)[0].any()
+    details = session.get_modelmeta().custom_metadata_map
+    assert details["game"] == f"{name}_v0"
+    assert json.loads(details["actions"])[3] == games.action_name(3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("greedy --out a.onnx", "not a trained policy"),
+        ("nowhere --out a.onnx", "not a trained policy"),
+        ("random.safetensors --out missing/a.onnx", "cannot write"),
+        ("random.safetensors --out random.safetensors", "a checkpoint's name"),
+        ("random.safetensors --out a.onnx --game sasaki", "not for sasaki"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(arguments, words, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    path = checkpoint(tmp_path, "chinchon")
+    before = path.read_bytes()
+    assert main(["export", *arguments.split()]) == 2
+    assert words in capsys.readouterr().err
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_a_missing_library_gives_the_command_that_installs_it(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "chinchon_training.export", raising=False)
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    assert main(["export", "pretrained", "--out", "a.onnx"]) == 2
+    assert 'pip install ".[export]"' in capsys.readouterr().err
