@@ -7,6 +7,8 @@ _EXTRAS = {
     "train": ("torch", "safetensors", "tensorboard", "tqdm", "tomli_w", "filelock"),
     "render": ("PIL", "pygame"),
     "export": ("onnx", "onnxscript", "onnxruntime"),
+    "examples": ("stable_baselines3", "sb3_contrib", "torchrl", "tensordict", "tianshou"),
+    "rllib": ("ray",),
 }
 
 
