@@ -105,8 +105,9 @@ def _parse(line: str) -> dict[str, Any]:
     try:
         try:
             return json.loads(line, object_pairs_hook=_object)
-        except json.JSONDecodeError:  # perhaps for a TRUE or a False
+        except json.JSONDecodeError:  # perhaps only for its capitals, as in TRUE or \U00F1
             line = _STRING_OR_LITERAL.sub(lambda found: found[1] or found[0].lower(), line)
+            line = re.sub(r"\\.", lambda escape: escape[0].lower(), line)
             return json.loads(line, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         raise ValueError(_why_not_json(line, error)) from None

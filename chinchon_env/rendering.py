@@ -35,7 +35,9 @@ def scene_of(tables: Tables, row: int, viewer: int | None, *, result: bool = Fal
     if not state["over"]:
         return scene
     rewards = zip(scene.seats, state["rewards"], strict=False)
-    seats = [seat._replace(status=f"{seat.status}, reward {paid:.3g}") for seat, paid in rewards]
+    seats = [
+        seat._replace(status=f"{seat.status}, reward {round(paid, 3):g}") for seat, paid in rewards
+    ]
     return scene._replace(seats=seats)
 
 

@@ -59,9 +59,12 @@ class Menu:
     def _split(self, text: str) -> tuple[list[str], Cards]:
         verbs: list[str] = []
         cards: list[set[str]] = []
+        read = self._presenter.read_cards
         for word in re.findall(r"[^\s,:.()#\[\]-]+", text.lower()):
-            if found := self._presenter.read_cards(word):
+            if found := read(word):
                 cards += found
+            elif verbs and verbs[-1].isdigit() and read(verbs[-1] + word):  # as in "7 oros"
+                cards += read(verbs.pop() + word)
             elif word not in _FILLERS:
                 verbs.append(word)
         return verbs, cards
@@ -78,8 +81,10 @@ class Menu:
             has_verbs = all(any(key.startswith(verb) for key in keywords) for verb in verbs)
             if has_verbs and (not cards or _pair_off(cards, self._cards_of(action), exactly=True)):
                 matches.append(action)
-        bare = [action for action in matches if not self._cards_of(action)]
-        return bare if verbs[:1] == ["p"] and bare else matches  # p is for pass before play
+        # Of several, "p" means the move that is one word, and "lay" the one that begins with it.
+        whole = [action for action in matches if verbs and " " not in self._words[action]]
+        begun = [action for action in matches if self._words[action].split()[:1] == verbs]
+        return whole or begun or matches
 
     def _yes_or_no(self, word: str) -> list[str]:
         """To an offer, no is the action that nobody sees, and yes is any other."""

@@ -19,7 +19,7 @@ class Opinion(NamedTuple):
     ranking: list[tuple[str, float | None]]
     """Every legal action and its probability, best first; or the choice alone, with none."""
     value: float | None
-    """The reward that it expects."""
+    """What it expects this deal to add to its reward."""
 
 
 class Adviser:

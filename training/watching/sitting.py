@@ -60,7 +60,7 @@ class Sitting:
                 print()
         reward = state.rewards[self._seat]
         verdict = "You win" if reward > 0 else "You lose" if reward < 0 else "It is a draw"
-        print(self._terminal.styled(f"{verdict}: your reward is {reward:.3g}.", "bold"))
+        print(self._terminal.styled(f"{verdict}: your reward is {round(reward, 3):g}.", "bold"))
 
     def record(self) -> Record:
         """The latest episode, as far as it has come."""

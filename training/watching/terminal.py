@@ -75,4 +75,4 @@ class Terminal:
                     f"  {self.move(words, width)} {p:7.1%} {'#' * round(20 * min(p, 1))}".rstrip()
                 )
         if opinion.value is not None:
-            print(f"  expected reward {opinion.value:+.2f}")
+            print(f"  value {opinion.value:+.2f}")

@@ -1,0 +1,82 @@
+import re
+import shutil
+
+import pytest
+
+from tests.recording import KICKABLE, SAMPLE, UNKICKABLE, command, opening, recorded, saved
+
+EAGER = "tests.recording:Eager"
+NAMES = ["</script><script>hacked=1</script>", "<img src=x onerror=hacked=1>", "\x1b[2J\n", "$art"]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "games.jsonl"
+
+
+def test_a_transcript_has_every_move_and_result(capsys, path):
+    record = recorded("chinchon", limit=30)
+    status, out, _ = command(capsys, "replay", saved(path, record))
+    numbers = re.findall(r"^ *(\d+)  player_", out, re.M)
+    assert status == 0
+    assert numbers == [str(move + 1) for move in range(len(record.actions))]
+    assert out.count("Chinchón: deal ") == out.count("Chinchón: result of deal ") > 1
+
+
+def test_an_agent_is_marked_where_it_differs(capsys):
+    assert (
+        "differs (marked !) at 0 of"
+        in command(capsys, "replay", SAMPLE, "--line", 1, "--agent", "greedy")[1]
+    )
+    _, out, _ = command(capsys, "replay", SAMPLE, "--line", 4, "--agent", EAGER)
+    assert "        decline 67%, run 33%; value +0.25" in out
+    assert re.search(r"^      ! play .*, play 3 0%; value", out, re.M)
+    assert "at 1 of 2 choices" in out
+
+
+@pytest.mark.parametrize("as_page", [False, True])
+def test_one_seat_is_shown_nothing_of_the_other_hands_or_their_declines(capsys, tmp_path, as_page):
+    def shown(name, record):
+        page = tmp_path / f"{name}.html"
+        options = ["--seat", 0, "--agent", EAGER, *(["--html", page] if as_page else [])]
+        status, out, _ = command(capsys, "replay", saved(tmp_path / name, record), *options)
+        assert status == 0
+        return page.read_bytes() if as_page else out
+
+    declined = opening(KICKABLE, "decline", "play:3", "decline", "pass")
+    assert shown("a", declined) == shown("b", opening(UNKICKABLE, "decline", "play:3", "pass"))
+
+
+def test_names_stay_text_in_the_terminal(capsys, path):
+    _, out, _ = command(capsys, "replay", saved(path, recorded("sasaki", agents=NAMES)))
+    assert "\x1b" not in out
+    assert r"player_2 (\x1b[2J\n)" in out
+
+
+def test_the_episodes_before_a_bad_line_are_still_shown(capsys, path):
+    path.write_bytes(SAMPLE.read_bytes().rstrip()[:-5])
+    status, out, err = command(capsys, "replay", path)
+    assert (status, re.findall(r"^Line (\d)", out, re.M)) == (2, ["1", "2", "3"])
+    assert "line 4: it is cut off at move 2" in err
+    status, out, _ = command(capsys, "replay", path, "--html", path.with_suffix(".html"))
+    assert (status, out[:18]) == (2, "Wrote lines 1 to 3")
+
+
+def test_a_page_never_replaces_a_record(capsys, path):
+    shutil.copy(SAMPLE, path)
+    assert command(capsys, "replay", path, "--html", path)[0] == 2
+    assert path.read_bytes() == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([SAMPLE, "--line", 7], "has no episode on those lines"),
+        ([SAMPLE, "--seat", 3], "--seat, for line 1, must be a whole number from 0 to 2"),
+        ([SAMPLE.with_name("none")], "No such file"),
+    ],
+)
+def test_a_mistake_is_one_line(capsys, arguments, cause):
+    status, out, err = command(capsys, "replay", *arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
