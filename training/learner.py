@@ -93,6 +93,8 @@ class Learner:
 
     def checkpoint(self) -> bytes:
         """All ranks must call this together."""
+        if not self._optimiser.weights.isfinite().all():
+            raise FloatingPointError("a weight is no longer a number")
         # A run by steps leaves the time out, so that it always makes the very same file.
         seconds = None if self.config.steps else self.seconds
         progress = {"updates": self.updates, "steps": self.steps, "seconds": seconds}

@@ -179,6 +179,8 @@ def _decide(
     legal = torch.from_numpy(sight.action_mask.view(bool)).to(network.device)
     features = network.encode(torch.from_numpy(sight.observation).to(network.device))
     log_probs, values = network(features, legal)
+    if not (log_probs.sum() + values.sum()).isfinite():
+        raise FloatingPointError("the network's output is no longer a number")
     actions = draw(torch.where(legal, log_probs.clamp(min=-30).exp(), 0).cpu().numpy(), rng)
     chosen = torch.from_numpy(actions).to(network.device)
     part = (*features, legal, chosen, log_probs.gather(1, chosen[:, None])[:, 0])

@@ -17,6 +17,7 @@ from .agents import checkpoint_of, find_agent
 from .checkpoint import Checkpoint, decode_checkpoint
 from .config import Config
 from .learner import Learner
+from .machine import tuned_for_training
 from .networks import Shape
 from .ranks import RankLostError, Ranks, join_ranks
 from .runs import Run, checkpoint_paths, newest_checkpoint, open_run
@@ -36,7 +37,7 @@ def train(
     """
     folder = Path(out).expanduser()
     with ExitStack() as stack:
-        stack.enter_context(_torch_threads(config.threads))
+        stack.enter_context(tuned_for_training(config.threads))
         ranks = stack.enter_context(join_ranks(config.device))
         learner, run = _prepare(config, folder, resume, ranks, stack)
         try:
@@ -145,13 +146,3 @@ def _stop_requests() -> Iterator[threading.Event]:
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, ask_to_stop))
         yield stop
-
-
-@contextmanager
-def _torch_threads(threads: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

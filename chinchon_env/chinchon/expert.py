@@ -52,8 +52,10 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights(
-    0.15, 0.29, 0.05, 29.6, 3.25, 0.84, 21.7, 2.0, 0.44, 1.0, 5.0, 0.28, 8.44, 0.3, 1.6
-)
+    value=0.15, value_by_round=0.5, value_by_seat=0.3, loose_card=21.0, melding_out=1.3,
+    adding_out=0.85, loose_wild=20.0, closable=2.0, bonus=0.4, feeding=0.8, helping=8.5,
+    safe=0.3, stock=9.0, patience=0.3, haste=1.9,
+)  # fmt: skip
 _prices = stack_array(SLOTS, np.float64)
 _WORTH_A_LOOK = 10.0  # how much worse a discard may seem, and still be looked into
 _LAST_ROUND = 10

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env.game import Game
-from chinchon_env.sasaki.actions import BEATS, COUNTS, KICK, KIND, LENGTH, WEAKEST_SPECIAL
+from chinchon_env.sasaki.actions import COUNTS, KICK, KIND, LENGTH, RANK, WEAKEST_SPECIAL
 from chinchon_env.sasaki.cards import FACES, HAND
 
 from .base import Features, Network, quiet
@@ -26,27 +26,36 @@ def _log_chances() -> np.ndarray:
     return np.log(chances.clip(min=1e-9))[..., 1:].reshape(-1, 4)
 
 
+def _answers() -> np.ndarray:
+    """For each action, where two stretches of the list of plays begin and end: the higher ones of
+    its kind and length, and the stronger specials. Rare exceptions are left to be learnt."""
+    bounds = np.zeros((len(KIND), 4), int)
+    kind, length, rank = KIND[:KICK], LENGTH[:KICK], RANK[:KICK]
+    for play in range(KICK):
+        alike = (kind == kind[play]) & (length == length[play])
+        end = alike.nonzero()[0][-1] + 1
+        stronger = (kind > kind[play]) & (kind >= WEAKEST_SPECIAL)
+        bounds[play] = end - (alike & (rank > rank[play])).sum(), end, KICK - stronger.sum(), KICK
+    return bounds
+
+
 class MoveScorer(Network):
     game_name = "sasaki"
     moves: Tensor
     counts: Tensor
-    lengths: Tensor
     needs: Tensor
-    beaten_by: Tensor
+    answers: Tensor
     log_chances: Tensor
-    is_special: Tensor
+    steps: Tensor
 
     def __init__(self, game: Game, width: int, move_width: int) -> None:
         super().__init__(game)
         self.constant("moves", game.action_features)
-        self.constant("counts", COUNTS)
-        self.constant("lengths", LENGTH)
+        self.constant("counts", np.column_stack([COUNTS, LENGTH]))
         self.constant("needs", (COUNTS[:KICK, :, None] == range(1, 5)).reshape(KICK, -1).T)
-        beaten_by = np.pad(BEATS, [(0, 0), (0, self.actions - KICK), (0, 0)])
-        self.constant("beaten_by", beaten_by.reshape(-1, KICK))
+        self.constant("answers", _answers(), torch.int64)
         self.constant("log_chances", _log_chances())
-        special = KIND[:KICK] >= WEAKEST_SPECIAL
-        self.constant("is_special", np.stack([~special, special], 1))
+        self.constant("steps", [0, 1, 2])
         features = self.encode(torch.zeros(1, game.observation.size))
         move = self._describe(features, *torch.zeros(2, 1, dtype=torch.int64))
 
@@ -54,61 +63,59 @@ class MoveScorer(Network):
             nn.Linear(features[0].shape[1], width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
         self.advice = nn.Linear(width, move_width, bias=False)
+        self.move_in = nn.Linear(move.shape[1], move_width)
         self.scorer = nn.Sequential(
             nn.ReLU(), nn.Linear(move_width, move_width), nn.ReLU(), quiet(move_width, 1)
         )
-        self.move_in = nn.Linear(move.shape[1], move_width)
         self.value_head = quiet(width, 1)
 
     def encode(self, observation: Tensor) -> Features:
         def block(name: str) -> Tensor:
             return self.block(observation, name)
 
-        hand, unseen = (block("hand") * 4).round(), (block("unseen") * 4).round()
+        hand, unseen = block("hand") * 4, block("unseen") * 4
         left, partners = (block("counts") * HAND).round(), block("hint_partners")
-        recent = self.blocks["recent"]
+        cards = torch.cat([hand, unseen, left, partners, block("stake") * 4], 1)
+        closeness = left.clamp(max=1) / left.clamp(min=1)
+        recent, by_action = self.blocks["recent"], self.blocks["hint_plays_after"].slice.start
         position = [
             observation[:, : recent.slice.start + _RECENT_USED * recent.shape[1]],
-            observation[:, recent.slice.stop : self.blocks["hint_plays_after"].slice.start],
-            *((hand >= n).float() for n in (1, 2, 3)),
-            *((unseen >= n).float() for n in (2, 3)),
-            *((left == n).float() for n in (1, 2, 3)),
-            (1 - partners) / left.clamp(min=1) * (left > 0),
-            partners / left.clamp(min=1) * (left > 0),
+            observation[:, recent.slice.stop : by_action],
+            *((cards[:, : 2 * FACES + 4] - n).clamp(0, 1) for n in range(3)),  # at least 1, 2, 3
+            (1 - partners) * closeness,
+            partners * closeness,
             (partners * block("to_beat_move")[:, :4]).sum(1, keepdim=True),
-            (block("hint_plays") * 6 - 1).clamp(0, 3) / 3,
-            partners[:, None].matmul(block("places").unflatten(1, (4, 4)))[:, 0],
+            (block("hint_plays") * 6 - 1 - self.steps).clamp(0, 1),
+            (partners[:, :, None] * block("places").unflatten(1, (4, 4))).sum(1),
         ]
-        # The chance that the longest other hand holds each combination, face by face.
+        # The chance that the longest other hand holds each play, were its faces independent.
         longest, total = left[:, 1:].amax(1, keepdim=True), unseen.sum(1, keepdim=True)
         rows = ((longest * (3 * HAND + 1) + total) * 5 + unseen).long()
-        threats = (self.log_chances[rows].flatten(1) @ self.needs).clamp(min=-20).exp()
-        hints = observation[:, self.blocks["hint_plays_after"].slice.start :]
-        option = block("pair_sequences").argmax(1)
-        cards = torch.cat([hand, unseen, left, partners, block("stake") * 4], 1)
-        return torch.cat(position, 1), threats, hints, cards, option
+        chances = nn.functional.embedding(rows, self.log_chances).flatten(1) @ self.needs
+        threats = nn.functional.pad(chances.clamp(min=-20).exp().cumsum(1), (1, 0))
+        return torch.cat(position, 1), cards, threats, observation[:, by_action:].contiguous()
 
     def _describe(self, features: Features, rows: Tensor, moves: Tensor) -> Tensor:
-        """One line for each (position, legal move)."""
-        _, threats, hints, cards, option = features
-        hand, unseen, left, partners, _ = cards[rows].split([FACES, FACES, 4, 4, 1], 1)
-        counts, length = self.counts[moves], self.lengths[moves, None]
-        uses = counts.clamp(max=1)
-        answers = (
-            self.beaten_by[option[rows] * self.actions + moves] * threats[rows]
-        ) @ self.is_special
-        plays_after = hints[rows, moves][:, None]
-        is_whole_hand = (left == length).float()
+        """One line for each pair of a position and a legal move."""
+        _, cards, threats, hints = features
+        hand, unseen, left, partners, _ = cards.index_select(0, rows).split(
+            [FACES, FACES, 4, 4, 1], 1
+        )
+        counts, length = self.counts.index_select(0, moves).split([FACES, 1], 1)
+        plays_after = _pick(hints, rows, moves[:, None])
+        up_to = _pick(threats, rows, self.answers.index_select(0, moves))
+        answers = up_to[:, 1::2] - up_to[:, ::2]
+        uses, is_whole_hand = counts.clamp(max=1), (left == length).float()
         return torch.cat(
             [
-                self.moves[moves],
+                self.moves.index_select(0, moves),
                 plays_after,
-                (plays_after * 6 - torch.arange(3, device=rows.device)).clamp(0, 1),
-                2 * hints[rows, moves + self.actions][:, None],
+                (plays_after * 6 - self.steps).clamp(0, 1),
+                2 * _pick(hints, rows, moves[:, None] + self.actions),
                 (-answers).exp(),
                 (-4 * answers).exp(),
                 (uses * (hand - counts)).sum(1, keepdim=True) / 2,
-                (uses * (unseen >= 2)).sum(1, keepdim=True) * (length == 1),
+                (uses * (unseen - 1).clamp(0, 1)).sum(1, keepdim=True) * (length == 1),
                 (uses * unseen).sum(1, keepdim=True) / length.clamp(min=1) / 2,
                 (is_whole_hand * partners)[:, 1:].sum(1, keepdim=True),
                 (is_whole_hand * (1 - partners)).sum(1, keepdim=True),
@@ -117,10 +124,18 @@ class MoveScorer(Network):
         )
 
     def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
-        context = self.context(features[0])
+        context, stake = self.context(features[0]), features[1][:, -1]
         rows, moves = legal.nonzero().unbind(1)
         each = self.move_in(self._describe(features, rows, moves))
         scores = self.scorer(each + self.advice(context).index_select(0, rows))[:, 0]
         logits = context.new_zeros(legal.shape).index_put((rows, moves), scores)
-        stake = features[3][:, -1]
         return logits, self.value_head(context)[:, 0] * stake
+
+
+def _pick(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """`table[rows[:, None], columns]`, but quicker."""
+    return (
+        table.flatten()
+        .gather(0, (rows[:, None] * table.shape[1] + columns).flatten())
+        .view_as(columns)
+    )

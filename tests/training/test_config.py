@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+
+from chinchon_training import Config, load_config
+
+PLAIN = 'game = "chinchon"\nsteps = 1000000\n\n[rules]\nlimit = 50\nlayoffs = "never"\n'
+
+
+@pytest.mark.parametrize("path", sorted(Path("configs").glob("*.toml")), ids=lambda p: p.stem)
+def test_built_in_configs_load_by_name(path):
+    assert load_config(path.stem.upper()) == load_config(path)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PLAIN.encode("utf-8-sig"),
+        PLAIN.encode("utf-16"),
+        PLAIN.replace("\n", "\r\n").encode(),
+        PLAIN.replace("\n", "\r").encode(),
+        PLAIN.replace("1000000", "1e6").replace("50", "5e1").encode(),
+        PLAIN.replace("chinchon", "Chinchón").encode(),
+        PLAIN.replace("chinchon", "Chinchón").encode("cp1252"),
+        PLAIN.replace("chinchon", "CHINCHON").replace("never", "Never").encode(),
+    ],
+)
+def test_a_config_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
+    (tmp_path / "mine.toml").write_bytes(saved)
+    expected = Config(steps=1_000_000, rules={"limit": 50, "layoffs": "never"})
+    assert load_config(tmp_path / "mine.toml") == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"learnig_rate": 1}, "did you mean 'learning_rate'"),
+        ({"rules.dek": 48}, "did you mean 'deck'"),
+        ({"rules.deck": 52}, "40, 48, 50"),
+        ({"game": "poker"}, "chinchon, sasaki"),
+        ({"games": 10**12}, "games must be .* 1 to 65,536"),
+        ({"games": 2**16, "horizon": 4096}, "games x horizon"),
+        ({"width": 2.5}, "width"),
+        ({"width": True}, "width"),
+        ({"seconds": float("nan")}, "seconds"),
+        ({"seconds": 0}, "above 0"),
+        ({"opponents": {"self": 0}}, "weight above 0"),
+        ({"tables": [{"num_players": 5}]}, "num_players"),
+        ({"format": 2}, "newer"),
+    ],
+)
+def test_a_bad_setting_is_named(changes, message):
+    with pytest.raises(ValueError, match=message):
+        load_config("chinchon").changed(changes)
+
+
+def test_broken_toml_names_its_file_and_line(tmp_path):
+    (tmp_path / "mine.toml").write_text('game = "sasaki"\nsteps = = 3\n')
+    with pytest.raises(ValueError, match=r"mine\.toml: .*line 2"):
+        load_config(tmp_path / "mine.toml")
+
+
+def test_seconds_take_over_from_steps():
+    assert Config(steps=5).changed({"seconds": 3}).steps == 0
