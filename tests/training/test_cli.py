@@ -40,6 +40,7 @@ def test_every_command_has_help(chinchon, command):
     ("text", "value"),
     [
         ("a=48", 48),
+("a=.5", 0.5),
         ("a=False", False),
         ("a=deal", "deal"),
         ("a=3,2,1", [3, 2, 1]),

@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import argparse
+import re
 import tomllib
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -30,7 +31,8 @@ def setting(text: str) -> tuple[str, Any]:
             return key, tomllib.loads(f"value = {spelling}")["value"]
         except (ValueError, RecursionError):
             continue
-    return key, value
+    is_number = re.fullmatch(r"[+-]?([0-9]+\.?|[0-9]*\.[0-9]+)([eE][+-]?[0-9]+)?", value)
+    return key, float(value) if is_number else value  # TOML has no .5
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:

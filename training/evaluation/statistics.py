@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 Z = NormalDist().inv_cdf(0.975)
-_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447}
 _UNSEEN = 3.69  # what n samples never showed may yet happen 3.69 times in n: exp(-3.69) is 2.5%
 
 
