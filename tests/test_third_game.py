@@ -13,7 +13,7 @@ from chinchon_training import Config, evaluate, exploit, load_agent, train
 from tests.kuhn import BET, CHECK, GAME
 
 DECISIONS = [(), (CHECK,), (BET,), (CHECK, BET)]
-QUICK = {"games": 256, "horizon": 16, "minibatches": 4, "width": 32, "monitor": ""}
+QUICK = {"games": 256, "horizon": 16, "width": 32, "monitor": ""}
 
 
 @pytest.fixture(autouse=True)

@@ -123,12 +123,13 @@ class Config:
     move_width: int = _count(48, 4, 512, "the size of the layers that see one card or move")
     init: str = _text("", "a checkpoint, run or `pretrained` to start from; it sets the network")
     # PPO
-    games: int = _count(512, 1, 2**16, "games played side by side, on each rank")
+    games: int = _count(
+        1024, 1, 2**16, "games side by side on a rank; one move of each is a minibatch"
+    )
     horizon: int = _count(
         32, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
     )
     epochs: int = _count(1, 1, 100, "passes over each rollout")
-    minibatches: int = _count(16, 1, 4096, "gradient steps in a pass")
     learning_rate: float = _real(3e-3, 0, 10, "at the start; it falls in a straight line to 0")
     entropy: float = _real(0.05, 0, 10, "the weight of the entropy bonus at the start")
     final_entropy: float = _real(0.005, 0, 10, "and at the end")

@@ -59,13 +59,13 @@ class Learner:
         ):
             self._pool = torch.cat([self._pool, self._optimiser.weights[None]])[-_POOL_SIZE:]
         opponents = [self._opponent(name, rng) for name in config.opponents]
-        samples = self._rollout.collect(self.network, opponents, rng)
+        minibatches = self._rollout.collect(self.network, opponents, rng)
         with self.clock("update"):
             measures = ppo.update(
-                self.network, self._optimiser, samples, config, self.progress, rng, self.ranks
+                self.network, self._optimiser, minibatches, config, self.progress, rng, self.ranks
             )
         self.updates += 1
-        return len(samples.actions), measures
+        return sum(len(minibatch.usable) for minibatch in minibatches), measures
 
     def _opponent(self, name: str, rng: np.random.Generator) -> Player | None:
         seed = int(rng.integers(2**63))

@@ -50,8 +50,9 @@ class Policy:
     @torch.inference_mode()
     def _run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         network = self.network
-        features = network.encode(torch.from_numpy(observations).to(network.device))
-        log_probs, values = network(features, torch.from_numpy(masks != 0).to(network.device))
+        legal = torch.from_numpy(masks != 0).to(network.device)
+        features = network.encode(torch.from_numpy(observations).to(network.device), legal)
+        log_probs, values = network(features, legal)
         return log_probs.exp().cpu().numpy() * (masks != 0), (
             values * network.value_unit
         ).cpu().numpy()

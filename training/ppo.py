@@ -8,7 +8,7 @@ from .config import Config
 from .networks import Network
 from .optimiser import Optimiser
 from .ranks import Ranks
-from .rollout import Samples
+from .rollout import Minibatch
 
 MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
 _WARM_UP = 0.01
@@ -17,7 +17,7 @@ _WARM_UP = 0.01
 def update(
     network: Network,
     optimiser: Optimiser,
-    samples: Samples,
+    minibatches: list[Minibatch],
     config: Config,
     progress: float,
     rng: np.random.Generator,
@@ -26,36 +26,32 @@ def update(
     """Improve the network, `progress` (0 to 1) of the way through a run."""
     learning_rate = config.learning_rate * min(1 - progress, 0.1 + progress / _WARM_UP)
     entropy_weight = config.entropy + (config.final_entropy - config.entropy) * progress
+    usable = sum(float(minibatch.usable.sum()) for minibatch in minibatches)
+    squares = sum(float(minibatch.advantages.square().sum()) for minibatch in minibatches)
+    spread = (squares / max(usable, 1)) ** 0.5 + 1e-8
+    size = max(usable, 1) / len(minibatches)
     totals = torch.zeros(len(MEASURES), device=network.device)
     for _ in range(config.epochs):
-        order = torch.from_numpy(rng.permutation(samples.usable)).to(network.device)
-        for rows in order.tensor_split(config.minibatches):
-            measures = _measure(network, samples, rows, config.clip)
+        for i in rng.permutation(len(minibatches)):
+            measures = _measure(network, minibatches[i], config.clip, spread) / size
             policy_loss, value_loss, entropy, _ = measures
             loss = policy_loss + config.value_weight * value_loss - entropy_weight * entropy
             optimiser.step(ranks.mean(optimiser.gradient(loss)), learning_rate)
-            totals += torch.stack(measures).detach()
-    means = (totals / (config.epochs * config.minibatches)).tolist()
+            totals += measures.detach()
+    means = (totals / (config.epochs * len(minibatches))).tolist()
     return dict(zip(MEASURES, means, strict=True)) | {"learning_rate": learning_rate}
 
 
-def _measure(network: Network, samples: Samples, rows: Tensor, clip: float) -> tuple[Tensor, ...]:
-    """The `MEASURES` of one minibatch."""
+def _measure(network: Network, minibatch: Minibatch, clip: float, spread: float) -> Tensor:
+    """The `MEASURES`, each summed over the usable moves."""
+    (features, legal, actions, old_log_probs), advantages, returns, usable = minibatch
+    log_probs, values = network(features, legal)
 
-    def mean(terms: Tensor) -> Tensor:
-        return terms.sum() / max(len(rows), 1)  # a rank may have no samples, and must step too
-
-    legal = samples.legal.index_select(0, rows)
-    log_probs, values = network(tuple(f.index_select(0, rows) for f in samples.features), legal)
-
-    advantages = samples.advantages[rows]
-    advantages = advantages - mean(advantages)
-    advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
-    log_ratio = log_probs.gather(1, samples.actions[rows, None])[:, 0] - samples.log_probs[rows]
-    ratio = log_ratio.exp()
+    log_ratio = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
+    ratio, advantages = log_ratio.exp(), advantages / spread
     gain = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-
-    of_legal = log_probs.flatten().index_select(0, legal.flatten().nonzero()[:, 0])
-    entropy = -mean(of_legal.exp() * of_legal)
-    value_loss = mean((values - samples.returns[rows]).square())
-    return -mean(gain), value_loss, entropy, mean(ratio - 1 - log_ratio)
+    log_probs = log_probs.clamp(min=-30)  # exp is slow far below that
+    entropy = -(log_probs.exp() * log_probs).sum(1)
+    return (
+        torch.stack([-gain, (values - returns).square(), entropy, ratio - 1 - log_ratio]) @ usable
+    )

@@ -19,16 +19,23 @@ from .timing import Stopwatch
 Array = np.ndarray
 
 
-class Samples(NamedTuple):
-    """One row for each decision of the learner. `usable` lists those that have an advantage."""
+class Decisions(NamedTuple):
+    """The learner's moves in one turn of all the games."""
 
     features: Features
     legal: Tensor
     actions: Tensor
     log_probs: Tensor
+
+
+class Minibatch(NamedTuple):
+    """Moves made side by side are from different games, so they need no shuffling or copying."""
+
+    decisions: Decisions
     advantages: Tensor
     returns: Tensor
-    usable: Array
+    usable: Tensor
+    """1 where the move has an advantage, else 0."""
 
 
 class Turn(NamedTuple):
@@ -44,10 +51,10 @@ class Turn(NamedTuple):
     """What that deal brought each of their seats."""
 
 
-def advantages(turns: list[Turn], games: int, seats: int, gae_lambda: float) -> Array:
+def advantages(turns: list[Turn], games: int, seats: int, gae_lambda: float) -> list[Array]:
     """Generalised advantages, undiscounted, along each seat's own decisions within a deal.
 
-    They come in the order of the turns' rows. A seat's last decision gets NaN if its deal is
+    There is one for each row of each turn. A seat's last decision gets NaN if its deal is
     still going on: it serves only to give the decisions before it a value to look forward to.
     """
     next_value, next_advantage = np.full((games, seats), np.nan), np.zeros((games, seats))
@@ -57,7 +64,7 @@ def advantages(turns: list[Turn], games: int, seats: int, gae_lambda: float) -> 
         at = turn.rows, turn.seats
         found.append(next_value[at] - turn.values + gae_lambda * next_advantage[at])
         next_value[at], next_advantage[at] = turn.values, np.nan_to_num(found[-1])
-    return np.concatenate(found[::-1])
+    return found[::-1]
 
 
 class Rollout:
@@ -84,7 +91,7 @@ class Rollout:
     @torch.no_grad()
     def collect(
         self, network: Network, opponents: list[Player | None], rng: np.random.Generator
-    ) -> Samples:
+    ) -> list[Minibatch]:
         """Play `horizon` moves in every game. An opponent that is None is the learner itself."""
         tables, clock, unit = self.tables, self._clock, self._config.reward_scale
         is_self = np.array([opponent is None for opponent in opponents])
@@ -108,15 +115,8 @@ class Rollout:
             turns.append(Turn(rows, own.seats, values, ended, gains / unit))
             parts.append(part)
 
-        with clock("update"):
-            found = advantages(turns, len(tables.all), tables.seats, self._config.gae_lambda)
-            returns = found + np.concatenate([turn.values for turn in turns])
-            *features, legal, chosen, log_probs = map(torch.cat, zip(*parts, strict=True))
-            targets = torch.tensor(np.stack([found, returns]), dtype=torch.float32).to(legal.device)
-            usable = np.isfinite(found).nonzero()[0]
-            return Samples(
-                tuple(features), legal, chosen, log_probs, targets[0], targets[1], usable
-            )
+        found = advantages(turns, len(tables.all), tables.seats, self._config.gae_lambda)
+        return [*map(_minibatch, parts, turns, found)]
 
     def save(self) -> dict[str, Array]:
         """The games in progress as episodes and moves, which any later engine can replay."""
@@ -174,14 +174,19 @@ class Rollout:
 
 def _decide(
     network: Network, sight: Sight, rng: np.random.Generator
-) -> tuple[Array, Array, tuple[Tensor, ...]]:
+) -> tuple[Array, Array, Decisions]:
     """The learner's moves and values, and what the update will need of them."""
     legal = torch.from_numpy(sight.action_mask.view(bool)).to(network.device)
-    features = network.encode(torch.from_numpy(sight.observation).to(network.device))
+    features = network.encode(torch.from_numpy(sight.observation).to(network.device), legal)
     log_probs, values = network(features, legal)
     if not (log_probs.sum() + values.sum()).isfinite():
         raise FloatingPointError("the network's output is no longer a number")
     actions = draw(torch.where(legal, log_probs.clamp(min=-30).exp(), 0).cpu().numpy(), rng)
     chosen = torch.from_numpy(actions).to(network.device)
-    part = (*features, legal, chosen, log_probs.gather(1, chosen[:, None])[:, 0])
+    part = Decisions(features, legal, chosen, log_probs.gather(1, chosen[:, None])[:, 0])
     return actions, values.cpu().numpy(), part
+
+
+def _minibatch(decisions: Decisions, turn: Turn, found: Array) -> Minibatch:
+    targets = np.nan_to_num([found, found + turn.values, np.isfinite(found)]).astype(np.float32)
+    return Minibatch(decisions, *torch.from_numpy(targets).to(decisions.legal.device))

@@ -2,7 +2,7 @@ import pytest
 
 from chinchon_training import load_config, train
 
-TINY = {"games": 32, "horizon": 16, "minibatches": 2, "monitor": "", "steps": 1_500}
+TINY = {"games": 32, "horizon": 16, "monitor": "", "steps": 1_500}
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,7 @@ def test_advantages_of_a_short_game_worked_by_hand():
     found = advantages(turns, games=1, seats=2, gae_lambda=0.5)
     winner_last, loser = 1 - 0.4, -1 - 0.2  # the loser pays, though the last move was not its own
     expected = [0.4 - 0.1 + 0.5 * winner_last, loser, winner_last, 0.5 - 0.3, np.nan]
-    np.testing.assert_allclose(found, expected)
+    np.testing.assert_allclose(np.concatenate(found), expected)
 
 
 def test_what_a_matchs_deals_pay_adds_up_to_its_reward(tiny):
@@ -45,8 +45,8 @@ def test_what_a_matchs_deals_pay_adds_up_to_its_reward(tiny):
 def test_forced_moves_take_no_network_time(tiny):
     game, config = find_game("sasaki"), tiny("sasaki", horizon=64)
     rollout, network = Rollout(game, config, 0, Stopwatch()), Shape.of(config).build(game)
-    samples = rollout.collect(network, [None], np.random.default_rng(0))
-    assert samples.legal.sum(1).min() > 1
+    minibatches = rollout.collect(network, [None], np.random.default_rng(0))
+    assert min(minibatch.decisions.legal.sum(1).min() for minibatch in minibatches) > 1
 
 
 def test_an_impossible_action_is_never_drawn():
@@ -63,7 +63,7 @@ def test_training_monitoring_and_evaluation_share_no_deal():
 
 @pytest.mark.parametrize(("game", "at_least"), [("chinchon", -0.4), ("sasaki", 0.1)])
 def test_a_short_run_learns(tmp_path, game, at_least):
-    config = load_config(game, steps=250_000, games=256, horizon=32, minibatches=8, monitor="")
+    config = load_config(game, steps=250_000, games=256, horizon=32, monitor="")
     run = train(config, tmp_path, quiet=True)
     first = min(run.glob("checkpoints/*"))
     before, after = (

@@ -16,7 +16,7 @@ from chinchon_training import load_agent, tracker, train
 from chinchon_training.checkpoint import decode_checkpoint
 from chinchon_training.runs import Run, checkpoint_paths, newest_checkpoint, open_run
 
-SETTINGS = ["games=32", "horizon=16", "minibatches=2", "monitor=''", "checkpoint_seconds=0.1"]
+SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
 
 
 def command(out, steps):

@@ -27,21 +27,26 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.value_unit.device
 
-    def encode(self, observation: Tensor) -> Features:
-        """Features with one row a position. Nothing here is learnt."""
+    def encode(self, observation: Tensor, legal: Tensor) -> Features:
+        """What `score` needs of n positions. Nothing here is learnt."""
         raise NotImplementedError
 
-    def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
+    def score(self, features: Features) -> tuple[Tensor, Tensor]:
         """[n, actions] logits, of which only the legal ones count, and [n] values."""
         raise NotImplementedError
 
     def forward(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each action, and the value of each position."""
-        logits, values = self.score(features, legal)
+        logits, values = self.score(features)
         return torch.where(legal, logits, FORBIDDEN).log_softmax(1), values
 
     def probabilities(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        return self(self.encode(observation), action_mask != 0)[0].exp()
+        legal = action_mask != 0
+        return self(self.encode(observation, legal), legal)[0].exp()
+
+    def blank_features(self, game: Game) -> Features:
+        """Those of a made-up position, from which the layers take their sizes."""
+        return self.encode(torch.zeros(1, game.observation.size), torch.ones(1, self.actions) > 0)
 
     def block(self, observation: Tensor, name: str) -> Tensor:
         """One block of each observation, flat."""

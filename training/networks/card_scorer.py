@@ -68,7 +68,7 @@ class CardScorer(Network):
         self.constant("values", values)
         self.constant("verbs", [DISCARD, CLOSE, LAY], torch.int64)
         self.constant("wilds", np.eye(CARDS)[[0, 48, 49]])
-        cards, table, _ = self.encode(torch.zeros(1, game.observation.size))
+        cards, table, _ = self.blank_features(game)
 
         self.card_in = nn.Linear(cards.shape[2], move_width)
         self.card_mix = nn.Linear(move_width, move_width)
@@ -82,7 +82,7 @@ class CardScorer(Network):
         self.card_head = quiet(move_width, 3)  # discard, close, lay
         self.table_head = quiet(width, 4)  # value, draw:stock, draw:discard, done
 
-    def encode(self, observation: Tensor) -> Features:
+    def encode(self, observation: Tensor, legal: Tensor) -> Features:
         def block(name: str) -> Tensor:
             return self.block(observation, name)
 
@@ -133,7 +133,7 @@ class CardScorer(Network):
         ]
         return cards.transpose(1, 2).contiguous(), torch.cat(table, 1), slots
 
-    def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
+    def score(self, features: Features) -> tuple[Tensor, Tensor]:
         cards, table, slots = features
         each = self.card_in(cards).relu_()
         is_top = cards[:, None, :, _IS_TOP]

@@ -15,9 +15,9 @@ class Mlp(Network):
         )
         self.head = quiet(width, self.actions + 1)
 
-    def encode(self, observation: Tensor) -> Features:
+    def encode(self, observation: Tensor, legal: Tensor) -> Features:
         return (observation,)
 
-    def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
+    def score(self, features: Features) -> tuple[Tensor, Tensor]:
         out = self.head(self.body(features[0]))
         return out[:, 1:], out[:, 0]

@@ -56,11 +56,10 @@ class MoveScorer(Network):
         self.constant("answers", _answers(), torch.int64)
         self.constant("log_chances", _log_chances())
         self.constant("steps", [0, 1, 2])
-        features = self.encode(torch.zeros(1, game.observation.size))
-        move = self._describe(features, *torch.zeros(2, 1, dtype=torch.int64))
+        position, _, move, *_ = self.blank_features(game)
 
         self.context = nn.Sequential(
-            nn.Linear(features[0].shape[1], width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+            nn.Linear(position.shape[1], width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
         self.advice = nn.Linear(width, move_width, bias=False)
         self.move_in = nn.Linear(move.shape[1], move_width)
@@ -69,13 +68,13 @@ class MoveScorer(Network):
         )
         self.value_head = quiet(width, 1)
 
-    def encode(self, observation: Tensor) -> Features:
+    def encode(self, observation: Tensor, legal: Tensor) -> Features:
         def block(name: str) -> Tensor:
             return self.block(observation, name)
 
         hand, unseen = block("hand") * 4, block("unseen") * 4
         left, partners = (block("counts") * HAND).round(), block("hint_partners")
-        cards = torch.cat([hand, unseen, left, partners, block("stake") * 4], 1)
+        cards = torch.cat([hand, unseen, left, partners], 1)
         closeness = left.clamp(max=1) / left.clamp(min=1)
         recent, by_action = self.blocks["recent"], self.blocks["hint_plays_after"].slice.start
         position = [
@@ -93,16 +92,21 @@ class MoveScorer(Network):
         rows = ((longest * (3 * HAND + 1) + total) * 5 + unseen).long()
         chances = nn.functional.embedding(rows, self.log_chances).flatten(1) @ self.needs
         threats = nn.functional.pad(chances.clamp(min=-20).exp().cumsum(1), (1, 0))
-        return torch.cat(position, 1), cards, threats, observation[:, by_action:].contiguous()
+        rows, moves = legal.nonzero().unbind(1)
+        described = self._describe(observation, cards, threats, rows, moves)
+        return torch.cat(position, 1), block("stake")[:, 0] * 4, described, rows, moves
 
-    def _describe(self, features: Features, rows: Tensor, moves: Tensor) -> Tensor:
+    def _describe(
+        self, observation: Tensor, cards: Tensor, threats: Tensor, rows: Tensor, moves: Tensor
+    ) -> Tensor:
         """One line for each pair of a position and a legal move."""
-        _, cards, threats, hints = features
-        hand, unseen, left, partners, _ = cards.index_select(0, rows).split(
-            [FACES, FACES, 4, 4, 1], 1
-        )
+
+        def hint(name: str) -> Tensor:
+            return _pick(observation, rows, moves[:, None] + self.blocks[name].slice.start)
+
+        hand, unseen, left, partners = cards.index_select(0, rows).split([FACES, FACES, 4, 4], 1)
         counts, length = self.counts.index_select(0, moves).split([FACES, 1], 1)
-        plays_after = _pick(hints, rows, moves[:, None])
+        plays_after = hint("hint_plays_after")
         up_to = _pick(threats, rows, self.answers.index_select(0, moves))
         answers = up_to[:, 1::2] - up_to[:, ::2]
         uses, is_whole_hand = counts.clamp(max=1), (left == length).float()
@@ -111,7 +115,7 @@ class MoveScorer(Network):
                 self.moves.index_select(0, moves),
                 plays_after,
                 (plays_after * 6 - self.steps).clamp(0, 1),
-                2 * _pick(hints, rows, moves[:, None] + self.actions),
+                2 * hint("hint_burden_shed"),
                 (-answers).exp(),
                 (-4 * answers).exp(),
                 (uses * (hand - counts)).sum(1, keepdim=True) / 2,
@@ -123,12 +127,11 @@ class MoveScorer(Network):
             1,
         )
 
-    def score(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
-        context, stake = self.context(features[0]), features[1][:, -1]
-        rows, moves = legal.nonzero().unbind(1)
-        each = self.move_in(self._describe(features, rows, moves))
+    def score(self, features: Features) -> tuple[Tensor, Tensor]:
+        position, stake, described, rows, moves = features
+        context, each = self.context(position), self.move_in(described)
         scores = self.scorer(each + self.advice(context).index_select(0, rows))[:, 0]
-        logits = context.new_zeros(legal.shape).index_put((rows, moves), scores)
+        logits = context.new_zeros(context.shape[0], self.actions).index_put((rows, moves), scores)
         return logits, self.value_head(context)[:, 0] * stake
 
 
