@@ -69,9 +69,8 @@ def _plain(value: Any) -> Any:
 def from_line(line: str) -> Record:
     """The record on a line, in its standard spelling. Its moves are not yet held to the rules."""
     fields = _parse(line)
-    version = _field(fields, "version")
-    if version != VERSION or version is True:
-        raise ValueError(f"this release reads version {VERSION} of records, not {brief(version)}")
+    if (version := _whole(fields, "version", 1_000_000)) != VERSION:
+        raise ValueError(f"this release reads version {VERSION} of records, not {version}")
     game = find_game(_field(fields, "game"))
     rules = _field(fields, "rules")
     if not isinstance(rules, dict):

@@ -37,7 +37,7 @@ class _Area(NamedTuple):
 _NEAR, _FAR = _Area(560, 608, 800, 168, 96), _Area(560, 197, 680, 138, 76)
 _RIGHT, _LEFT = _Area(916, 404, 320, 132, 66), _Area(204, 404, 320, 132, 66)
 _FAR_RIGHT, _FAR_LEFT = _Area(810, 204, 460, 138, 76), _Area(310, 204, 460, 138, 76)
-_WIDE_MIDDLE, _MIDDLE = _Area(560, 400, 980, 220, 96), _Area(560, 396, 380, 250, 90)
+_WIDE_MIDDLE, _MIDDLE = _Area(560, 400, 980, 220, 96), _Area(560, 398, 364, 240, 90)
 _PLACES = {  # the middle, then each seat from the viewer's round to the right
     2: (_WIDE_MIDDLE, _NEAR, _FAR),
     3: (_WIDE_MIDDLE, _NEAR, _FAR_RIGHT, _FAR_LEFT),
