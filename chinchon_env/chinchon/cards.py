@@ -14,7 +14,7 @@ _SEVENS, _TWELVES = ACES << 6, ACES << 11
 RANKED = (1 << 48) - 1
 JOKERS = 3 << 48
 _ACE_OF_OROS = 1
-_WILD_VALUE = 25
+WILD_VALUE = 25
 VALUE_BITS = 5
 
 
@@ -31,11 +31,15 @@ def choose_deck(game: State, size: int, wild_ace: bool) -> None:
         game.deck |= JOKERS
         game.wilds = JOKERS
 
+    for card in range(CARDS):
+        rank = card % 12 + 1
+        plain = rank if size == 50 else min(rank, 10)
+        game.values[card] = WILD_VALUE if game.wilds >> card & 1 else plain
     for bit in range(VALUE_BITS):
-        game.value_bits[bit] = game.wilds if _WILD_VALUE >> bit & 1 else 0
-        for rank in range(1, 13):
-            if (rank if size == 50 else min(rank, 10)) >> bit & 1:
-                game.value_bits[bit] |= ACES << (rank - 1) & ~game.wilds
+        cards = 0
+        for card in range(CARDS):
+            cards |= int(game.values[card] >> bit & 1 == 1) << card
+        game.value_bits[bit] = cards
 
 
 @compiled

@@ -13,7 +13,7 @@ from ..core.chance import random_below, shuffle
 from ..core.jit import compiled, stack_array
 from ..core.state import State, is_legal, seat_after
 from .actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
-from .cards import beside, value
+from .cards import WILD_VALUE, beside
 from .greedy import cost_at_showdown, greedy_lay_off
 from .hidden import redeal, unseen_by
 from .melds import (
@@ -27,7 +27,7 @@ from .melds import (
     per_slot,
     weigh_discards,
 )
-from .observation import outs
+from .observation import adding_outs, melding_outs
 from .rules import top_of_pile
 from .showdown import fitting, meld_for
 from .state import DRAWING, LAYING_OFF
@@ -76,8 +76,8 @@ def _price_discards(
     game: State, cards: int, unseen: int, slots: np.ndarray, prices: np.ndarray
 ) -> int:
     """Price the seven cards that each of eight leaves, and give the cheapest slot."""
-    w, loose, closing = _weights(game), per_slot(), per_slot()
-    weigh_discards(game, cards, slots, loose, closing)
+    w, loose, left, closing = _weights(game), per_slot(), per_slot(), per_slot()
+    weigh_discards(game, cards, slots, loose, left, closing)
     a_point = w.value + w.value_by_round * _round(game) + w.value_by_seat * (game.seats - 2)
     an_out = 20 / (count(unseen) + 1)
     cheapest = 0
@@ -86,12 +86,14 @@ def _price_discards(
             points = closing[slot]
             prices[slot] = (a_point if points > 0 else w.bonus) * points - w.closable
         else:
-            melding, adding = outs(game, cards ^ slots[slot], loose[slot], unseen)
+            melding = melding_outs(game, loose[slot], unseen)
+            adding = adding_outs(game, cards ^ slots[slot] ^ loose[slot], unseen)
+            wilds = count(loose[slot] & game.wilds)
             prices[slot] = (
-                a_point * value(game, loose[slot] & ~game.wilds)
+                a_point * (left[slot] - WILD_VALUE * wilds)
                 + w.loose_card * count(loose[slot])
                 - an_out * (w.melding_out * melding + w.adding_out * adding)
-                + w.loose_wild * (loose[slot] & game.wilds != 0)
+                + w.loose_wild * wilds
             )
         if prices[slot] < prices[cheapest]:
             cheapest = slot
@@ -174,7 +176,7 @@ def _should_close(game: State, kept: int, unseen: int) -> bool:
         total = game.outcome[seat] + points
         if max(total, highest_other) >= game.limit or game.deals + 1 == game.max_deals:
             return total < lowest_other
-    _, adding = outs(game, kept, kept & ~(one | other), unseen)
+    adding = adding_outs(game, one | other, unseen)
     return w.patience * adding * 20 / (count(unseen) + 1) <= w.haste * _round(game) * game.seats / 2
 
 

@@ -16,12 +16,12 @@ def greedy(game: State) -> int:
     if game.phase == LAYING_OFF:
         return greedy_lay_off(game)
     top = top_of_pile(game) if game.phase == DRAWING else 0
-    slots, loose, closing = per_slot(), per_slot(), per_slot()
-    weigh_discards(game, game.hands[game.player] | top, slots, loose, closing)
+    slots, left, closing = per_slot(), per_slot(), per_slot()
+    weigh_discards(game, game.hands[game.player] | top, slots, per_slot(), left, closing)
     best = (CANNOT_CLOSE + 1, 0, False, 0)
     for slot in range(SLOTS):
         # Of equal choices, leaving the top card where it is comes first.
-        choice = (closing[slot], value(game, loose[slot]), slots[slot] != top, slots[slot])
+        choice = (closing[slot], left[slot], slots[slot] != top, slots[slot])
         if choice < best:
             best = choice
     points, _, _, card = best

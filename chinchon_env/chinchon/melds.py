@@ -5,10 +5,10 @@ Eight cards hold at most two melds, so trying every meld and every disjoint pair
 
 import numpy as np
 
-from ..core.bits import count, only_lowest, without_lowest
+from ..core.bits import count, lowest, only_lowest, without_lowest
 from ..core.jit import compiled, inlined, stack_array
 from ..core.state import State
-from .cards import HAND, above, below, beside, same_rank, value
+from .cards import CARDS, HAND, above, below, beside, same_rank, value
 
 ALL_MELDED, WILD_CHINCHON, CHINCHON = -10, -25, -100
 MOST_TO_CLOSE = 4
@@ -121,35 +121,44 @@ def loose_value(game: State, cards: int) -> int:
 
 @compiled
 def weigh_discards(
-    game: State, cards: int, slots: np.ndarray, loose: np.ndarray, closing: np.ndarray
+    game: State,
+    cards: int,
+    slots: np.ndarray,
+    loose: np.ndarray,
+    left: np.ndarray,
+    closing: np.ndarray,
 ) -> None:
     """What follows from giving up each of at most eight cards, which take `slots` in order.
 
-    `loose` gets the loose cards of the best arrangement of the rest, and `closing` the points
-    for closing on them.
+    `loose` gets the loose cards of the best arrangement of the rest, `left` their value, and
+    `closing` the points for closing on the rest.
     """
-    melds, melded_value = _meld_list(), per_slot()
+    melds, best = _meld_list(), per_slot()
     rest = cards
     for slot in range(SLOTS):
         slots[slot] = only_lowest(rest)
         rest = without_lowest(rest)
-        loose[slot], closing[slot], melded_value[slot] = cards ^ slots[slot], CANNOT_CLOSE, 0
+        best[slot], closing[slot] = 0, CANNOT_CLOSE
 
     for i in range(1, _list_melds(game, cards, melds)):
         for j in range(i):
             if melds[i] & melds[j]:
                 continue
             melded = melds[i] | melds[j]
-            worth = value(game, melded)
+            ranked = value(game, melded) << CARDS | melded  # the greatest melds the most value
             for slot in range(SLOTS):
-                is_better = (slots[slot] & melded == 0) & (worth > melded_value[slot])
-                melded_value[slot] = worth if is_better else melded_value[slot]
-                loose[slot] = cards ^ melded ^ slots[slot] if is_better else loose[slot]
-            if count(cards) == SLOTS and count(melded) >= HAND - 1:
-                for slot in range(SLOTS):
-                    if not slots[slot] & melded:
-                        points = _closing_points(game, cards ^ slots[slot], melds[j], melds[i])
-                        closing[slot] = min(closing[slot], points)
+                best[slot] = max(best[slot], 0 if slots[slot] & melded else ranked)
+            spare = cards ^ melded if count(cards) == SLOTS and count(melded) >= HAND - 1 else 0
+            while spare:
+                card, spare = only_lowest(spare), without_lowest(spare)
+                slot = count(cards & (card - 1))
+                points = _closing_points(game, cards ^ card, melds[j], melds[i])
+                closing[slot] = min(closing[slot], points)
+
+    total = value(game, cards)
+    for slot in range(SLOTS):
+        loose[slot] = cards & ~best[slot] & ~slots[slot]
+        left[slot] = total - (best[slot] >> CARDS) - game.values[np.uint64(lowest(slots[slot]))]
 
 
 @compiled
@@ -157,8 +166,8 @@ def closing_cards(game: State, cards: int) -> int:
     """Those of eight cards that their holder may close with."""
     if count(cards & ~_meldable(game, cards)) > 2:  # the closing card, and one loose
         return 0
-    slots, loose, closing = per_slot(), per_slot(), per_slot()
-    weigh_discards(game, cards, slots, loose, closing)
+    slots, closing = per_slot(), per_slot()
+    weigh_discards(game, cards, slots, per_slot(), per_slot(), closing)
     closers = 0
     for slot in range(SLOTS):
         closers |= slots[slot] if closing[slot] != CANNOT_CLOSE else 0
@@ -182,9 +191,11 @@ def pairing(game: State, cards: int) -> int:
 @compiled
 def _meldable(game: State, cards: int) -> int:
     """A quick superset of the cards that are in some meld."""
+    up, down = above(game, cards), below(game, cards)
     if cards & game.wilds:
-        return cards
-    middles = cards & above(game, cards) & below(game, cards)
+        near = up | down | above(game, up) | below(game, down)
+        return near | same_rank(cards, 2) | game.wilds
+    middles = cards & up & down
     return middles | beside(game, middles) | same_rank(cards, 3)
 
 

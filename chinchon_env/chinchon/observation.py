@@ -6,7 +6,7 @@ from ..core.bits import count, lowest, unpacker
 from ..core.jit import compiled, inlined
 from ..core.state import MAX_SEATS, State, seat_after, steps_between
 from ..layout import Feature, Layout
-from .cards import CARDS, HAND, JOKERS, beside, same_rank, value
+from .cards import CARDS, HAND, JOKERS, beside, same_rank
 from .hidden import unseen_by
 from .melds import (
     CANNOT_CLOSE,
@@ -159,15 +159,19 @@ def _write_showdown(game: State, seat: int, out: np.ndarray) -> None:
 
 
 @inlined
-def outs(game: State, kept: int, loose: int, unseen: int) -> tuple[int, int]:
-    """How many unseen plain cards would meld with the loose cards, or add to the melded ones."""
-    plain, melded = loose & ~game.wilds, kept & ~loose
-    with_wild, without = pairing(game, plain), completing(game, plain)
-    melding = with_wild if loose & game.wilds else without
-    in_sets = same_rank(melded & ~game.wilds, 2)
-    adding = beside(game, melded & ~game.wilds & ~in_sets) | in_sets
-    unseen &= ~game.wilds
-    return count(melding & unseen), count(adding & unseen)
+def melding_outs(game: State, loose: int, unseen: int) -> int:
+    """How many unseen plain cards would make a meld with loose ones."""
+    if loose & game.wilds:
+        return count(pairing(game, loose & ~game.wilds) & unseen & ~game.wilds)
+    return count(completing(game, loose) & unseen & ~game.wilds)
+
+
+@inlined
+def adding_outs(game: State, melded: int, unseen: int) -> int:
+    """How many unseen plain cards are next to a run's cards, or of a set's rank."""
+    plain = melded & ~game.wilds
+    in_sets = same_rank(plain, 2)
+    return count((beside(game, plain & ~in_sets) | in_sets) & unseen & ~game.wilds)
 
 
 @compiled
@@ -176,32 +180,29 @@ def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
     is_drawing = seat == game.player and game.phase == DRAWING and not game.over
     top = top_of_pile(game) if is_drawing else 0
     cards, unseen = game.hands[seat] | top, unseen_by(game, seat)
-    slots, loose, closing = per_slot(), per_slot(), per_slot()
-    weigh_discards(game, cards, slots, loose, closing)
+    slots, loose, left, closing = per_slot(), per_slot(), per_slot(), per_slot()
+    weigh_discards(game, cards, slots, loose, left, closing)
 
-    # Loops over all the slots, with no branches, run on vector registers.
-    left, melding, adding, least = per_slot(), per_slot(), per_slot(), CANNOT_CLOSE
-    for slot in range(SLOTS):
-        left[slot] = value(game, loose[slot])
-        least = min(least, left[slot] if slots[slot] else CANNOT_CLOSE)
-    for slot in range(SLOTS):
-        melding[slot], adding[slot] = outs(game, cards ^ slots[slot], loose[slot], unseen)
-    for slot in range(SLOTS):
-        is_used, can_close = np.float32(slots[slot] != 0), closing[slot] != CANNOT_CLOSE
-        out[AT.hint_loose_value + slot] = _scaled(left[slot], 50) * is_used
-        out[AT.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND) * is_used
-        out[AT.hint_melding_outs + slot] = _scaled(melding[slot], 10) * is_used
-        out[AT.hint_adding_outs + slot] = _scaled(adding[slot], 10) * is_used
-        out[AT.hint_can_close + slot] = can_close
-        out[AT.hint_closing_points + slot] = _scaled(closing[slot] * can_close, 25)
+    least, melded, adding = CANNOT_CLOSE, 0, 0
     for slot in range(count(cards)):
-        card = lowest(slots[slot])
-        out[AT.hint_card + slot] = _code(card)
-        out[AT.hint_best_discard + card] = _RECIPROCALS[left[slot] - least]
+        least = min(least, left[slot])
+        if melded != cards ^ slots[slot] ^ loose[slot]:  # most slots leave the same melds
+            melded = cards ^ slots[slot] ^ loose[slot]
+            adding = adding_outs(game, melded, unseen)
+        out[AT.hint_card + slot] = _code(lowest(slots[slot]))
+        out[AT.hint_loose_value + slot] = _scaled(left[slot], 50)
+        out[AT.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND)
+        out[AT.hint_melding_outs + slot] = _scaled(melding_outs(game, loose[slot], unseen), 10)
+        out[AT.hint_adding_outs + slot] = _scaled(adding, 10)
+        if closing[slot] != CANNOT_CLOSE:
+            out[AT.hint_can_close + slot] = 1
+            out[AT.hint_closing_points + slot] = _scaled(closing[slot], 25)
+    for slot in range(count(cards)):
+        out[AT.hint_best_discard + lowest(slots[slot])] = _RECIPROCALS[left[slot] - least]
     if top:
         out[AT.hint_top_gain] = _scaled(left[count(cards & (top - 1))] - least, 25)
 
 
 @compiled
 def _scaled(number: int, scale: int) -> float:
-    return np.float32(np.int32(number)) / np.float32(scale)
+    return np.float32(number) / np.float32(scale)

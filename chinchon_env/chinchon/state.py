@@ -18,6 +18,7 @@ DTYPE = state_dtype(
     ("wilds", np.int64),
     ("leaps", np.int64),  # the sevens, if ten follows seven
     ("value_bits", np.int64, VALUE_BITS),  # the cards whose value has each binary digit
+    ("values", np.int8, 65),  # by card, and 0 where `lowest` puts an empty set
     # The other options
     ("limit", np.int64),
     ("layoffs", np.int64),

@@ -31,7 +31,7 @@ def count(bits: int) -> int:
 
 @compiled
 def lowest(bits: int) -> int:
-    """The least member of a set that is not empty."""
+    """The least member of a set; 64 if it is empty."""
     return _trailing_zeros(bits)
 
 
@@ -60,6 +60,20 @@ def bits_of(members: Iterable[int]) -> int:
 def members_of(bits: int) -> list[int]:
     bits = int(bits)
     return [member for member in range(bits.bit_length()) if bits >> member & 1]
+
+
+@intrinsic
+def nonzero_of_32(typing: Any, flags: Any, start: Any) -> Any:
+    """Which of the 32 bytes from `flags[start]` are not zero. They must all be in the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, given[0]).data
+        lanes = ir.VectorType(ir.IntType(8), 32)
+        place = builder.bitcast(builder.gep(data, [given[1]]), lanes.as_pointer())
+        found = builder.icmp_unsigned("!=", builder.load(place, align=1), lanes(None))
+        return builder.zext(builder.bitcast(found, ir.IntType(32)), ir.IntType(64))
+
+    return types.int64(types.int8[::1], types.int64), generate
 
 
 def unpacker(length: int, width: int, scale: float) -> Callable[[np.ndarray, int, int], None]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .bits import nonzero_of_32
 from .chance import random_below, random_word
 from .jit import compiled, kernel, stack_array
 from .kernels import Engine
@@ -57,8 +58,17 @@ def random_move(game: State) -> int:
 @compiled
 def _keep_to(game: State, mask: Array) -> bool:
     for word in range(WORDS):
-        game.legal[word] &= marked(mask, 64 * word, min(64, len(mask) - 64 * word))
+        game.legal[word] &= _allowed(mask, 64 * word) | _allowed(mask, 64 * word + 32) << 32
     return count_legal(game) > 0
+
+
+@compiled
+def _allowed(mask: Array, start: int) -> int:
+    """The set of up to 32 actions from `start` that a mask allows."""
+    if len(mask) < 32 or start >= len(mask):
+        return marked(mask, start, len(mask) - start)
+    read_from = min(start, len(mask) - 32)
+    return nonzero_of_32(mask, read_from) >> (start - read_from)
 
 
 @compiled
