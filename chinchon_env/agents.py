@@ -74,5 +74,5 @@ def as_rows(game: Game, obs: Mapping[str, Any]) -> tuple[Array, Array, bool]:
             f"{game.name} has observations of {size} and masks of {actions} numbers, in one row "
             f"or n; these have the shapes {observations.shape} and {masks.shape}"
         )
-    observations, masks = (a if a.flags.writeable else a.copy() for a in (observations, masks))
+    observations, masks = np.require(observations, None, "W"), np.require(masks, None, "W")
     return observations.reshape(-1, size), masks.reshape(-1, actions), not rows

@@ -12,6 +12,7 @@ from . import checks
 from .described import Described
 from .errors import IllegalActionError
 from .game import Game
+from .recycling import Recycler
 from .tables import Result, Sight, Tables
 
 Array = np.ndarray
@@ -56,6 +57,8 @@ class Batch(Described):
         parts = max(1, min(threads, self.num_games // _GAMES_WORTH_A_THREAD))
         edges = [self.num_games * part // parts for part in range(parts + 1)]
         self._parts = [slice(*ends) for ends in pairwise(edges)]
+        self._observations = Recycler((self.num_games, game.observation.size), np.float32)
+        self._masks = Recycler((self.num_games, len(game.actions)), np.int8)
         self._kept: Step | None = None
         self._dealt = False
 
@@ -106,8 +109,8 @@ class Batch(Described):
     def _blank_step(self) -> Step:
         if self._kept is not None:
             return self._kept
-        tables = self._tables
-        step = Step(*tables.new_sight(self.num_games), *tables.new_result(self.num_games))
+        sight = np.empty(self.num_games, np.int64), self._observations.empty(), self._masks.empty()
+        step = Step(*sight, *self._tables.new_result(self.num_games))
         if not self._copy:
             self._kept = step
         return step

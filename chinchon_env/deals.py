@@ -23,7 +23,7 @@ class DealReader:
         self.named: set[int] = set()
 
     def hands(self, seats: int, size: int) -> list[list[int]]:
-        given = self._deal.get("hands")
+        given: Any = self._deal.get("hands")
         if not _is_list(given):
             raise ValueError(f"a deal needs 'hands', a list of {seats} hands, not {brief(given)}")
         if len(given) != seats:

@@ -38,7 +38,7 @@ class Figure(NamedTuple):
 
     name: str
     doc: str
-    count: int
+    total: int
     per: int
     bounds: tuple[float, float] = (0, 1)
 

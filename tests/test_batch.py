@@ -159,3 +159,13 @@ def test_bad_settings_are_named(game):
             batch(game).reset(seed=seed)
     with pytest.raises(RuntimeError, match="reset"):
         batch(game).step([0] * 5)
+
+
+def test_memory_is_never_reused_while_any_view_of_it_is_held(game):
+    games = DOORS[game].batch(512)
+    step = games.reset(seed=0)
+    row, expected = step.observation[7, :50], step.observation[7, :50].copy()
+    for _ in range(6):
+        step = games.step(step.action_mask.argmax(1))
+        assert not np.shares_memory(row, step.observation)
+    assert (row == expected).all()

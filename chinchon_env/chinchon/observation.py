@@ -204,5 +204,5 @@ def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
 
 
 @compiled
-def _scaled(number: int, scale: int) -> float:
+def _scaled(number: int, scale: int) -> np.float32:
     return np.float32(number) / np.float32(scale)

@@ -98,7 +98,7 @@ def _pay_for_match(game: State) -> None:
 
 
 # A fit to matches between experts, not a rule.
-_POINTS_A_DEAL, _FIRST_TURN, _LUCK, _LAST_DEAL = 11.0, 2.0, 11.5, 0.6
+_POINTS_A_DEAL, _FIRST_TURN, _LUCK, _LAST_DEAL = 11.0, 9.0, 24.0, 1.2
 
 
 @compiled
@@ -110,11 +110,11 @@ def prospects(game: State, out: np.ndarray) -> None:
     for seat in range(game.seats):
         highest = max(highest, game.outcome[seat])
     deals_left = min((game.limit - highest) / _POINTS_A_DEAL, game.max_deals - game.deals - 1)
-    spread = _LUCK * np.sqrt(max(deals_left, 0) + _LAST_DEAL)
+    spread = _LUCK / (game.seats - 0.75) * np.sqrt(max(deals_left, 0) + _LAST_DEAL)
     for seat in range(game.seats):
         odds = 0.0
         for other in range(game.seats):
             lead = game.outcome[other] - game.outcome[seat]
-            lead += _FIRST_TURN * (int(seat == game.first) - int(other == game.first))
+            lead += _FIRST_TURN / game.seats * (int(seat == game.first) - int(other == game.first))
             odds += np.exp(-lead / spread)
         out[seat] = (game.seats / odds - 1) / (game.seats - 1)

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic
 
-from .jit import compiled
+from .jit import compiled, intrinsic
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,8 +20,14 @@ _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _NEVER_COMPILED = {"picture.py", "position.py", "presenter.py", "scene.py", "text.py"}
 
 
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """A function that is written as LLVM instructions."""
+    return numba.extending.intrinsic(definition)
+
+
 def compiled(function: F) -> F:
     """Mark a function that kernels, and other such functions, may call."""
+    _digest(_folder_of(function))  # now, while the files are what has been imported
     return cast(F, register_jitable(**_FLAGS)(function))
 
 
@@ -39,7 +45,7 @@ def kernel(function: F) -> F:
     """
     parts = [function, *(cell.cell_contents for cell in function.__closure__ or ())]
     functions = [part for part in parts if inspect.isfunction(part)]
-    folders = {Path(__file__).parent, *(Path(inspect.getfile(f)).parent for f in functions)}
+    folders = {Path(__file__).parent, *(_folder_of(f) for f in functions)}
     identity = (
         [f"{f.__module__}.{f.__qualname__}" for f in functions],
         [_digest(folder) for folder in sorted(folders)],
@@ -51,6 +57,10 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(cache=True, nogil=True, **_FLAGS)(function))
     except RuntimeError:  # no folder can be written, so each process compiles for itself
         return cast(F, numba.njit(nogil=True, **_FLAGS)(function))
+
+
+def _folder_of(function: Callable[..., Any]) -> Path:
+    return Path(inspect.getfile(function)).parent
 
 
 @cache

@@ -99,7 +99,7 @@ class Duel:
         self.draws.add((rewards == 0).reshape(deals, -1).mean(1))
         tallies = tallies.reshape(deals, self.seatings, -1).sum(1)
         for figure in self._game.figures:
-            self.figures[figure.name].add(tallies[:, figure.count], tallies[:, figure.per])
+            self.figures[figure.name].add(tallies[:, figure.total], tallies[:, figure.per])
         return by_deal
 
     def _play_games(self, games: Array) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ from html import escape
 from importlib.resources import files
 from math import isfinite
 from pathlib import Path
+from typing import Any
 
 from . import plots, tables
 from .common import Result
@@ -91,7 +92,9 @@ def _curves(names: Iterable[str]) -> Iterator[tuple[str, str]]:
             ("entropy", ("entropy",) * 3),
             ("value loss", ("value_loss",) * 3),
         ):
-            points = [[line.get(key) for key in ("steps", *keys)] for line in lines]
+            points: list[list[Any]] = [
+                [line.get(key) for key in ("steps", *keys)] for line in lines
+            ]
             drawn = [
                 p for p in points if all(isinstance(v, int | float) and isfinite(v) for v in p)
             ]

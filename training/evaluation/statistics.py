@@ -12,8 +12,11 @@ _UNSEEN = 3.69  # what n samples never showed may yet happen 3.69 times in n: ex
 
 def student_t(freedom: int) -> float:
     """The 97.5% point of Student's t, by its Cornish-Fisher series."""
-    terms = ((Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96)
-    terms += ((3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,)
+    terms = (
+        (Z**3 + Z) / 4,
+        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+    )
     return _SMALL_T.get(freedom) or Z + sum(t / freedom**k for k, t in enumerate(terms, 1))
 
 

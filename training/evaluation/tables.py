@@ -47,7 +47,8 @@ def evaluation_rows(result: Result) -> Rows:
     ]
     for figure in find_game(result["game"]).figures:
         form = ".1%" if figure.bounds == (0, 1) else ".2f"
-        cells = [with_interval(*duel["figures"][figure.name].values(), form) for duel in duels]
+        estimates = [duel["figures"][figure.name] for duel in duels]
+        cells = [with_interval(each["value"], each["ci95"], form) for each in estimates]
         rows.append([figure.name.replace("_", " "), *cells])
     return rows
 

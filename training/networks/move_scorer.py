@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env.game import Game
-from chinchon_env.sasaki.actions import COUNTS, KICK, KIND, LENGTH, RANK, WEAKEST_SPECIAL
+from chinchon_env.sasaki.actions import COUNTS, KICK, KIND, LENGTH, RANK, RUN, STOP, WEAKEST_SPECIAL
 from chinchon_env.sasaki.cards import FACES, HAND
 
 from .base import Features, Network, quiet
@@ -46,6 +46,7 @@ class MoveScorer(Network):
     needs: Tensor
     answers: Tensor
     log_chances: Tensor
+    doubles: Tensor
     steps: Tensor
 
     def __init__(self, game: Game, width: int, move_width: int) -> None:
@@ -55,6 +56,7 @@ class MoveScorer(Network):
         self.constant("needs", (COUNTS[:KICK, :, None] == range(1, 5)).reshape(KICK, -1).T)
         self.constant("answers", _answers(), torch.int64)
         self.constant("log_chances", _log_chances())
+        self.constant("doubles", np.isin(range(self.actions), [RUN, STOP]))
         self.constant("steps", [0, 1, 2])
         position, _, move, *_ = self.blank_features(game)
 
@@ -67,6 +69,7 @@ class MoveScorer(Network):
             nn.ReLU(), nn.Linear(move_width, move_width), nn.ReLU(), quiet(move_width, 1)
         )
         self.value_head = quiet(width, 1)
+        self.boldness = nn.Parameter(torch.tensor([3.0, -2.0]))
 
     def encode(self, observation: Tensor, legal: Tensor) -> Features:
         def block(name: str) -> Tensor:
@@ -131,8 +134,13 @@ class MoveScorer(Network):
         position, stake, described, rows, moves = features
         context, each = self.context(position), self.move_in(described)
         scores = self.scorer(each + self.advice(context).index_select(0, rows))[:, 0]
+        # Doubling the stake pays about when the deal is worth something. Left to find that out
+        # from its few offers, self-play runs far too often, and never learns hidden teams.
+        values = self.value_head(context)[:, 0]
+        urge = self.boldness[0] * values.detach() + self.boldness[1]
+        scores = scores + self.doubles.index_select(0, moves) * urge.index_select(0, rows)
         logits = context.new_zeros(context.shape[0], self.actions).index_put((rows, moves), scores)
-        return logits, self.value_head(context)[:, 0] * stake
+        return logits, values * stake
 
 
 def _pick(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:

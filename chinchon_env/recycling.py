@@ -1,0 +1,29 @@
+"""Large fresh arrays, made from the memory of earlier ones that nobody holds any more.
+
+The system would clear new memory page by page, which takes longer than a step of the games.
+"""
+
+import weakref
+from collections import deque
+
+import numpy as np
+
+_WORTH_RECYCLING = 2**18
+
+
+class Recycler:
+    def __init__(self, shape: tuple[int, int], dtype: type) -> None:
+        self._shape, self._dtype = shape, np.dtype(dtype)
+        self._bytes = shape[0] * shape[1] * self._dtype.itemsize
+        self._free: deque[bytearray] = deque(maxlen=2)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Recycler, (self._shape, self._dtype)
+
+    def empty(self) -> np.ndarray:
+        if self._bytes < _WORTH_RECYCLING:
+            return np.empty(self._shape, self._dtype)
+        memory = self._free.pop() if self._free else bytearray(self._bytes)
+        whole = np.frombuffer(memory, self._dtype)  # every view of it keeps it alive
+        weakref.finalize(whole, self._free.append, memory)
+        return whole.reshape(self._shape)
