@@ -124,15 +124,15 @@ class Config:
     init: str = _text("", "a checkpoint, run or `pretrained` to start from; it sets the network")
     # PPO
     games: int = _count(
-        1024, 1, 2**16, "games side by side on a rank; one move of each is a minibatch"
+        2048, 1, 2**16, "games side by side on a rank; one move of each is a minibatch"
     )
     horizon: int = _count(
-        32, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
+        16, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
     )
     epochs: int = _count(1, 1, 100, "passes over each rollout")
-    learning_rate: float = _real(3e-3, 0, 10, "at the start; it falls in a straight line to 0")
-    entropy: float = _real(0.05, 0, 10, "the weight of the entropy bonus at the start")
-    final_entropy: float = _real(0.005, 0, 10, "and at the end")
+    learning_rate: float = _real(0.01, 0, 10, "at the start; it falls in a straight line to 0")
+    entropy: float = _real(0.1, 0, 10, "the weight of the entropy bonus at the start")
+    final_entropy: float = _real(0.01, 0, 10, "and at the end")
     gae_lambda: float = _real(0.85, 0, 1, "how far along a seat's decisions an advantage looks")
     clip: float = _real(0.2, 1e-3, 10, "PPO's bound on the change of a probability")
     value_weight: float = _real(0.5, 0, 100, "the weight of the value loss")

@@ -4,15 +4,12 @@ A small network's step is mostly overhead, and one vector makes it a few calls, 
 exchange between ranks. torch's own Muon works in bfloat16, which many CPUs only emulate.
 """
 
-import os
-
 import torch
 from torch import Tensor, nn
 
-_MOMENTUM, _SQUARES, _MAX_NORM = float(os.environ.get("MOM", 0.9)), 0.99, 1.0
-_QUINTIC = (3.4445, -4.775, 2.0315)  # Keller Jordan's coefficients, from "Muon" (2024)
-_SMALLEST_HIDDEN = int(os.environ.get("HID", 8))
-_DECAY = float(os.environ.get("WD", 0))
+_MOMENTUM, _SQUARES, _DECAY, _MAX_NORM = 0.9, 0.99, 0.05, 1.0
+_QUINTIC, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients of Keller Jordan's Muon
+_SMALLEST_HIDDEN = 8
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -21,7 +18,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
         return _orthogonalised(matrix.T).T
     a, b, c = _QUINTIC
     x = matrix / (matrix.norm() + 1e-12)
-    for _ in range(int(os.environ.get("NS", 4))):
+    for _ in range(_ROUNDS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
