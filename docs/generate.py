@@ -1,4 +1,4 @@
-"""Write the tables of the game pages from the code: `python docs/generate.py`.
+"""Write the tables of the game and training pages from the code: `python docs/generate.py`.
 
 A table lies between `<!-- generated: NAME -->` and `<!-- end -->`.
 """
@@ -12,8 +12,11 @@ from pathlib import Path
 from chinchon_env.game import Game
 from chinchon_env.layout import Layout
 from chinchon_env.registry import find_game
+from chinchon_training import Config
 
-PAGES = {name: Path(__file__).with_name(f"{name}.md") for name in ("chinchon", "sasaki")}
+PAGES = {
+    name: Path(__file__).with_name(f"{name}.md") for name in ("chinchon", "sasaki", "training")
+}
 _MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -28,6 +31,15 @@ def _options(game: Game) -> str:
         for each in fields(game.options)
     )
     return _table(("option", "default", "values", "meaning"), rows)
+
+
+def _config() -> str:
+    defaults = Config().as_dict()
+    rows = (
+        (f"`{key.name}`", f"`{defaults[key.name]!r}`", key.metadata["values"], key.metadata["doc"])
+        for key in fields(Config)
+    )
+    return _table(("key", "default", "values", "meaning"), rows)
 
 
 def _actions(game: Game) -> str:
@@ -77,8 +89,10 @@ _TABLES: dict[str, Callable[[Game], str]] = {
 
 
 def with_fresh_tables(page: str, name: str) -> str:
-    game = find_game(name)
-    return _MARKED.sub(lambda found: found[1] + _TABLES[found[2]](game) + found[3], page)
+    def table(kind: str) -> str:
+        return _config() if kind == "config" else _TABLES[kind](find_game(name))
+
+    return _MARKED.sub(lambda found: found[1] + table(found[2]) + found[3], page)
 
 
 if __name__ == "__main__":

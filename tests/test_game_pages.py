@@ -33,6 +33,10 @@ def test_the_examples_run_and_their_assertions_hold(game):
     exec("\n".join(examples), {})
 
 
+def test_the_table_of_the_config_is_not_stale():
+    assert page("training") == with_fresh_tables(page("training"), "training")
+
+
 def test_both_pages_have_the_same_sections():
     one, other = (re.findall(r"^## .*", page(game), re.MULTILINE) for game in GAMES)
     assert one == other

@@ -42,6 +42,6 @@ GAME = Game(
     set_deal=deal.set_deal,
     recall=recall.recall,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
-    search=Search(expert.shortlist, expert.imagine, expert.playout, budget=256),
+    search=Search(expert.shortlist, expert.imagine, expert.playout, budget=1024),
     figures=state.FIGURES,
 )

@@ -209,7 +209,7 @@ def expert(game: State) -> int:
 
 @compiled
 def playout(game: State) -> int:
-    """The expert without its look ahead: a little weaker, and thirty times as quick."""
+    """The expert without its look ahead: a little weaker, and far quicker."""
     if game.phase == LAYING_OFF:
         return greedy_lay_off(game)
     return _draw(game, False) if game.phase == DRAWING else _discard(game, False)

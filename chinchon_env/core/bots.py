@@ -25,8 +25,8 @@ MAX_CANDIDATES = 6
 _candidates = stack_array(MAX_CANDIDATES)
 _per_candidate = stack_array(MAX_CANDIDATES, np.float64)
 _per_seat = stack_array(MAX_SEATS, np.float64)
-_ROUND = 16  # samples between two looks at which candidates are still worth trying
-_SURE = 2.5  # standard errors by which a candidate must trail to be dropped
+_ROUND = 32  # samples between two looks at which candidates are still worth trying
+_SURE = 1.5  # standard errors by which a candidate must trail to be dropped
 _CONVINCED = 1.0  # and by which it must lead to overrule the first candidate
 
 

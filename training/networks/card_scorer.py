@@ -25,7 +25,7 @@ _HINTS = (
 )
 _KEPT_AS_THEY_ARE = (
     *("seated", "first", "last_took", "closer", "shown", "bonus", "stock_size"),
-    *("deck", "wild_ace", "layoffs", "match", "phase", "hint_top_gain"),
+    *("deck", "wild_ace", "layoffs", "phase", "hint_top_gain"),
 )
 _STATUSES = 5  # in hand, unseen, taken by the next seat, thrown by it, taken by another
 
@@ -110,16 +110,19 @@ class CardScorer(Network):
         spread = hints[:, :4] - (hints[:, :4].sum(2, keepdim=True) / SLOTS)
         cards = torch.cat([run.flatten(1, 2), rank, _at(own, slots), hints, 4 * spread], 1) * used
 
-        scores, limit = block("scores"), block("limit")
-        room = (limit - scores).clamp(max=1.5) * block("seated") * block("match")
+        # A single deal is made to look like the start of a match to 100, which it is much like.
+        match = block("match")
+        scores, limit = block("scores") * match, block("limit") * match + (1 - match)
+        room = (limit - scores).clamp(max=1.5) * block("seated")
         lead = (scores[:, 1:] - scores[:, :1]).clamp(-1.5, 1.5) * block("seated")[:, 1:]
         rounds = block("turns") * 100 / block("seated").sum(1, keepdim=True).clamp(min=1)
         last_thrown = (block("last_thrown") * CARDS).round().long() - 1
         table = [
             *map(block, _KEPT_AS_THEY_ARE),
             room,
-            (0.3 - room).clamp(min=0) * 3 * block("seated") * block("match"),
-            2 * lead * block("match"),
+            (0.3 - room).clamp(min=0) * 3 * block("seated"),
+            2 * lead,
+            1 - match,
             (rounds / 8).clamp(max=2),
             (1 - rounds / 4).clamp(min=0),
             taken.sum(2) / 2,

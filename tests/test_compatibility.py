@@ -1,0 +1,85 @@
+"""What a release promises. A failure here is a break for users: never just update the pin."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import chinchon_env
+import chinchon_training
+from chinchon_env import chinchon_v0, make_agent, sasaki_v0
+from chinchon_training import load_agent, load_config, train
+from chinchon_training.metrics import read_metrics
+
+DATA = Path(__file__).parent / "data"
+DOORS = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
+TABLES = {
+    "chinchon": ("chinchon", {}),
+    "chinchon, 4 seats, 50 cards": ("chinchon", {"num_players": 4, "deck": 50, "limit": 40}),
+    "sasaki": ("sasaki", {}),
+    "sasaki, by night, apart": ("sasaki", {"night": True, "pair_sequences": "apart"}),
+}
+BASELINES = {"random": None, "greedy": None, "expert": None, "search": 8}
+
+
+def trace(table, baseline):
+    """Digests of all that 8 games show, and of all that a baseline plays, for 150 moves."""
+    game, rules = TABLES[table]
+    games = DOORS[game].batch(8, **rules)
+    agent = make_agent(baseline, games, seed=1, budget=BASELINES[baseline])
+    step, seen, played = games.reset(seed=2), hashlib.sha256(), hashlib.sha256()
+    for _ in range(150):
+        for array in (*step, games.state()):
+            seen.update(np.round(array.astype(float) * 997).astype("<i8").tobytes())
+        actions = agent.act(step._asdict())
+        played.update(actions.astype("<i8").tobytes())
+        step = games.step(actions)
+    return {"seen": seen.hexdigest()[:16], "played": played.hexdigest()[:16]}
+
+
+def likeliest(spec, game):
+    games = DOORS[game].batch(6)
+    agent, step = load_agent(spec, games), games.reset(seed=3)
+    for _ in range(5):
+        step = games.step(step.action_mask.argmax(1))
+    return [*agent.probs(step._asdict()).max(1).tolist(), *agent.value(step._asdict()).tolist()]
+
+
+@pytest.fixture(scope="module")
+def pins():
+    return json.loads((DATA / "pins.json").read_text())
+
+
+@pytest.mark.parametrize("baseline", BASELINES)
+@pytest.mark.parametrize("table", TABLES)
+def test_observations_and_baselines_are_as_released(pins, table, baseline):
+    assert trace(table, baseline) == pins["traces"][table][baseline]
+
+
+@pytest.mark.parametrize("game", DOORS)
+def test_a_released_checkpoint_gives_the_same_policy(pins, game):
+    found = likeliest(DATA / f"run_v1_{game}", game)
+    assert found == pytest.approx(pins["policies"][game], abs=1e-4)
+
+
+@pytest.mark.parametrize("game", DOORS)
+def test_a_released_run_resumes(tmp_path, game):
+    run = shutil.copytree(DATA / f"run_v1_{game}", tmp_path / "run")
+    config, before = load_config(run / "config.toml"), list(read_metrics(run))
+    train(config.changed({"steps": 2 * config.steps}), run, resume=True, quiet=True)
+    after = list(read_metrics(run))
+    assert after[: len(before)] == before
+    assert [line["update"] for line in after[len(before) - 1 :]][:2] == [
+        len(before),
+        len(before) + 1,
+    ]
+
+
+def test_the_public_names():
+    assert set(chinchon_env.__all__) >= {"AgentError", "IllegalActionError", "make_agent"}
+    assert set(chinchon_training.__all__) >= {"Config", "evaluate", "load_agent", "train"}
+    for module in (chinchon_env, chinchon_v0, sasaki_v0, chinchon_training):
+        assert all(getattr(module, name) for name in module.__all__)
