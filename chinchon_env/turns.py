@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from .core.jit import kernel
-from .core.kernels import _log
+from .core.kernels import log_move
 from .core.state import count_legal, nth_legal
 from .game import Game
 from .tables import Tables
@@ -42,7 +42,7 @@ def _finder(kind: Game) -> Callable[..., int]:
                     break
                 action = nth_legal(game, 0)
                 if is_public(action):
-                    _log(game, logs[row], action)
+                    log_move(game, logs[row], action)
                 apply(game, action)
         return count
 

@@ -78,9 +78,8 @@ def test_self_play_nears_the_value_of_the_game(tmp_path):
 def test_exploit_finds_the_true_exploitability_of_random_play():
     truth = exploitability(dict.fromkeys(product(range(3), DECISIONS), 0.5))
     assert truth == pytest.approx(11 / 24)
-    result = exploit(
-        "random", game="kuhn", settings=QUICK | {"steps": 100_000, "entropy": 0.2}, games=40_000
-    )
+    settings = QUICK | {"steps": 100_000, "entropy": 0.2}
+    result = exploit("random", game="kuhn", settings=settings, games=40_000)
     assert result["results"][0]["mean_reward"] == pytest.approx(truth, abs=0.025)
     assert truth - 0.04 < result["lower_bound"] <= truth
 

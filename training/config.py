@@ -1,5 +1,6 @@
 """Everything that decides a training run, and reading it from TOML."""
 
+import json
 import math
 import os
 import tomllib
@@ -130,7 +131,7 @@ class Config:
         16, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
     )
     epochs: int = _count(1, 1, 100, "passes over each rollout")
-    learning_rate: float = _real(0.01, 0, 10, "at the start; it falls in a straight line to 0")
+    learning_rate: float = _real(0.01, 0, 10, "its peak, 1% into the run; it then falls to 0")
     entropy: float = _real(0.1, 0, 10, "the weight of the entropy bonus at the start")
     final_entropy: float = _real(0.01, 0, 10, "and at the end")
     gae_lambda: float = _real(0.85, 0, 1, "how far along a seat's decisions an advantage looks")
@@ -155,6 +156,9 @@ class Config:
                 raise ValueError(str(error)) from None
             object.__setattr__(self, setting.name, value)
         self.options()
+        plain_data = json.loads(json.dumps([self.rules, self.tables], default=lambda v: v.tolist()))
+        for name, value in zip(("rules", "tables"), plain_data, strict=True):
+            object.__setattr__(self, name, value)  # as a checkpoint will give them back
         if not (self.steps or self.seconds):
             raise ValueError("seconds or steps must be above 0")
         if self.games * self.horizon > MAX_ROLLOUT:

@@ -7,6 +7,10 @@ PARTIAL = ".partial"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+        path.write_bytes(content)
+        return
+    path = path.resolve()  # and a link stays a link
     partial = path.with_name(path.name + PARTIAL)
     try:
         with partial.open("wb") as file:
@@ -26,5 +30,5 @@ def check_writable(path: str | os.PathLike[str] | None) -> None:
         return
     if Path(path).is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")
-    if not os.access(Path(path).parent, os.W_OK):
-        raise ValueError(f"cannot write {path}: its folder is missing or read-only")
+    if not os.access(path if Path(path).exists() else Path(path).parent, os.W_OK):
+        raise ValueError(f"cannot write {path}: it is read-only, or its folder is missing")

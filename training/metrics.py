@@ -26,6 +26,8 @@ def read_metrics(folder: Path) -> Iterator[Line]:
                 except ValueError:
                     continue
                 if isinstance(line, dict) and isinstance(line.get("update"), int):
+                    if line.get("format", FORMAT) != FORMAT:
+                        raise ValueError(f"{folder / METRICS} needs a newer chinchon-env")
                     yield line
 
 
@@ -38,9 +40,9 @@ class MetricsWriter:
         write_atomically(self._lines, b"".join(map(_as_json, kept)))
 
         (folder / TENSORBOARD).mkdir(exist_ok=True)
-        for old in (folder / TENSORBOARD).glob("events.out.tfevents.*"):
+        for old in (folder / TENSORBOARD).glob("events.out.tfevents.*.chinchon"):
             old.unlink()
-        self._events = folder / TENSORBOARD / f"events.out.tfevents.{int(time.time())}"
+        self._events = folder / TENSORBOARD / f"events.out.tfevents.{int(time.time())}.chinchon"
         self._log(
             [Event(wall_time=time.time(), file_version="brain.Event:2"), *map(_as_event, kept)]
         )

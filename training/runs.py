@@ -12,15 +12,18 @@ from filelock import FileLock, Timeout
 from .checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from .config import Config, load_config
 from .files import PARTIAL, write_atomically
-from .metrics import METRICS
+from .metrics import METRICS, TENSORBOARD, read_metrics
 
 CONFIG, CHECKPOINTS = "config.toml", "checkpoints"
+_PARTS = (CONFIG, CHECKPOINTS, METRICS, TENSORBOARD)
+_OWN_NAME = f"step_{'[0-9]' * 15}.safetensors"
 _KEPT, _NEWEST_KEPT = 12, 3
 _FIXED = (
     "game",
     "rules",
     "tables",
     "seed",
+    "init",
     "network",
     "width",
     "move_width",
@@ -32,8 +35,9 @@ _log = logging.getLogger(__name__)
 
 def checkpoint_paths(folder: Path) -> list[Path]:
     """A run's checkpoints, oldest first; or those that lie in the folder itself, by name."""
-    inner = folder / CHECKPOINTS
-    return sorted((inner if inner.is_dir() else folder).glob("*.safetensors"))
+    if (folder / CHECKPOINTS).is_dir():
+        return sorted(folder.glob(f"{CHECKPOINTS}/{_OWN_NAME}"))
+    return sorted(folder.glob("*.safetensors"))
 
 
 def newest_checkpoint(folder: Path) -> Checkpoint:
@@ -63,8 +67,10 @@ class Run:
         """The checkpoint to resume from, if the run got as far as one."""
         for leftover in self.folder.glob(f"{CHECKPOINTS}/*{PARTIAL}"):
             leftover.unlink()
-        paths = self._own_checkpoints()
+        paths = checkpoint_paths(self.folder) if (self.folder / CHECKPOINTS).is_dir() else []
         if not paths:
+            if any(read_metrics(self.folder)):
+                raise ValueError(f"{self.folder} has metrics, but no checkpoint to resume from")
             return None
         checkpoint = newest_checkpoint(self.folder)
         for name in _FIXED:
@@ -88,14 +94,11 @@ class Run:
     def write_checkpoint(self, steps: int, content: bytes) -> None:
         (self.folder / CHECKPOINTS).mkdir(exist_ok=True)
         write_atomically(self.folder / CHECKPOINTS / f"step_{steps:015d}.safetensors", content)
-        paths = self._own_checkpoints()
+        paths = checkpoint_paths(self.folder)
         while len(paths) > _KEPT:  # drop the older one that leaves the smallest gap
             at = [int(path.stem.removeprefix("step_")) for path in paths]
             gaps = [a + b for a, b in pairwise(b - a for a, b in pairwise(at))][: 1 - _NEWEST_KEPT]
             paths.pop(1 + gaps.index(min(gaps))).unlink()
-
-    def _own_checkpoints(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{CHECKPOINTS}/step_{'[0-9]' * 15}.safetensors"))
 
 
 @contextmanager
@@ -109,7 +112,7 @@ def open_run(folder: Path, resume: bool) -> Iterator[Run]:
     except Timeout:
         raise ValueError(f"another trainer is using {folder}") from None
     try:
-        if not resume and any((folder / name).exists() for name in (CONFIG, CHECKPOINTS, METRICS)):
+        if not resume and any((folder / name).exists() for name in _PARTS):
             raise ValueError(
                 f"{folder} already holds a run; resume it (--resume) or choose another"
             )

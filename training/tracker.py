@@ -1,9 +1,12 @@
 """The first rank's books: metrics, the score against the monitor, and the progress bar."""
 
+import logging
 import os
 from contextlib import ExitStack
 
 from tqdm import tqdm
+
+from chinchon_env.errors import AgentError, printable
 
 from .agents import Source, find_agent
 from .evaluation.duel import Duel
@@ -14,6 +17,7 @@ from .runs import Run
 from .streams import MONITORING
 
 _SCORES_A_RUN = 20
+_log = logging.getLogger(__name__)
 
 
 class Tracker:
@@ -37,8 +41,11 @@ class Tracker:
         learner, monitor = self._learner, self._learner.config.monitor
         line = {"update": learner.updates, "steps": learner.steps, "seconds": learner.seconds}
         if monitor and int(learner.progress * _SCORES_A_RUN) > int(progress_before * _SCORES_A_RUN):
-            measures |= self._monitor()
-            self._score = f", {measures['score']:+.2f} against {monitor}"
+            try:
+                measures |= self._monitor()
+                self._score = f", {measures['score']:+.2f} against {printable(monitor)}"
+            except AgentError as error:  # no reason to lose the training
+                _log.warning("no score this time: %s", printable(str(error)))
         self._metrics.write(line | measures)
         speed = f"{measures['steps_per_second']:,.0f} decisions/s"
         self._bar.set_postfix_str(speed + self._score, refresh=False)

@@ -62,11 +62,6 @@ _LAST_ROUND = 10
 
 
 @compiled
-def _weights(game: State) -> Weights:
-    return WEIGHTS
-
-
-@compiled
 def _round(game: State) -> float:
     return min(game.turns / game.seats, _LAST_ROUND)
 
@@ -76,7 +71,7 @@ def _price_discards(
     game: State, cards: int, unseen: int, slots: np.ndarray, prices: np.ndarray
 ) -> int:
     """Price the seven cards that each of eight leaves, and give the cheapest slot."""
-    w, loose, left, closing = _weights(game), per_slot(), per_slot(), per_slot()
+    w, loose, left, closing = WEIGHTS, per_slot(), per_slot(), per_slot()
     weigh_discards(game, cards, slots, loose, left, closing)
     a_point = w.value + w.value_by_round * _round(game) + w.value_by_seat * (game.seats - 2)
     an_out = 20 / (count(unseen) + 1)
@@ -114,7 +109,7 @@ def _price_after_a_draw(game: State, kept: int, unseen: int) -> float:
 @compiled
 def _danger(game: State, card: int) -> float:
     """What putting a card down may do for the next seat."""
-    w, seat = _weights(game), seat_after(game, game.player, 1)
+    w, seat = WEIGHTS, seat_after(game, game.player, 1)
     taken, thrown = game.taken[seat] & ~game.wilds, game.thrown[seat] & ~game.wilds
     return (
         w.feeding * (card & completing(game, taken) != 0)
@@ -137,7 +132,7 @@ def _draw(game: State, looks_ahead: bool) -> int:
             game, hand, unseen if game.stock_size else game.in_pile ^ top
         )
     else:
-        with_stock = as_it_is - _weights(game).stock
+        with_stock = as_it_is - WEIGHTS.stock
     return DRAW_DISCARD if with_top < with_stock else DRAW_STOCK
 
 
@@ -163,7 +158,7 @@ def _discard(game: State, looks_ahead: bool) -> int:
 @compiled
 def _should_close(game: State, kept: int, unseen: int) -> bool:
     """Close, unless that would likely lose the match, or a perfect hand is likely and safe."""
-    w, seat = _weights(game), game.player
+    w, seat = WEIGHTS, game.player
     points, one, other = arrange(game, kept, True)
     if points < 0:
         return True

@@ -36,7 +36,12 @@ def inlined(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
 
 
-def kernel(function: F) -> F:
+def kernel_for(dtype: np.dtype) -> Callable[[F], F]:
+    """`kernel`, for code that several games share: each game's state gets a cache of its own."""
+    return lambda function: kernel(function, str(dtype))
+
+
+def kernel(function: F, variant: str = "") -> F:
     """Make an entry point for Python: compiled at first use, cached on disk, free of the GIL.
 
     Numba notices a change to the kernel's own file only. So the kernel is renamed after all
@@ -47,6 +52,7 @@ def kernel(function: F) -> F:
     functions = [part for part in parts if inspect.isfunction(part)]
     folders = {Path(__file__).parent, *(_folder_of(f) for f in functions)}
     identity = (
+        variant,
         [f"{f.__module__}.{f.__qualname__}" for f in functions],
         [_digest(folder) for folder in sorted(folders)],
         numba.config.BOUNDSCHECK,  # type: ignore[attr-defined]

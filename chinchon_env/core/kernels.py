@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .chance import open_stream
-from .jit import compiled, kernel
+from .jit import compiled, kernel_for
 from .state import WORDS, State, count_legal, finish, is_legal, mark, nth_legal
 
 Array = np.ndarray
@@ -51,7 +51,7 @@ def _clear(game: State) -> None:
 
 
 @compiled
-def _log(game: State, log: Array, action: int) -> None:
+def log_move(game: State, log: Array, action: int) -> None:
     log[game.moves] = game.player << 8 | action
     game.moves += 1
 
@@ -73,7 +73,8 @@ def _write_mask(game: State, seat: int, mask: Array) -> None:
 class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, dtype: np.dtype) -> None:
+        kernel = kernel_for(dtype)
         begin, apply, is_public, observe, reveal, redeal, prospects = engine
 
         @kernel
@@ -107,7 +108,7 @@ class Kernels:
                     _forfeit(game)
                 while not game.over:
                     if is_public(action):
-                        _log(game, logs[rows[i]], action)
+                        log_move(game, logs[rows[i]], action)
                     apply(game, action)
                     if not skip_forced or count_legal(game) != 1:
                         break
@@ -138,7 +139,7 @@ class Kernels:
             game = games[0]
             if is_legal(game, action):
                 if is_public(action):
-                    _log(game, logs[0], action)
+                    log_move(game, logs[0], action)
                 apply(game, action)
             elif may_forfeit:
                 _forfeit(game)

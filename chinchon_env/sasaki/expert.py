@@ -78,7 +78,9 @@ OUT_OF_TURN = Weights(
     threat=1.4, lets_out=0.0, helps_out=0.0, strength=0.1,
 )
 # fmt: on
-JUDGMENT = Judgment(31.55, 25.46, 13.42, 0.5, 0.55, 0.95)
+JUDGMENT = Judgment(
+    run_below=31.55, run_alone_below=25.46, stop_below=13.42, a_play=0.5, passing=0.55, beating=0.95
+)
 
 _actions = stack_array(WORDS)
 _per_seat = stack_array(SEATS, np.float64)
@@ -94,14 +96,9 @@ def _weights(game: State) -> Weights:
 
 
 @compiled
-def _judgment(game: State) -> Judgment:
-    return JUDGMENT
-
-
-@compiled
 def _guess_partners(game: State, unseen: int, chances: np.ndarray) -> None:
     """Start from the cards, and lean towards seats that have been gentle with this one."""
-    j, me = _judgment(game), game.player
+    j, me = JUDGMENT, game.player
     for seat in range(SEATS):
         chance = 1.0 if seat == me else partner_chance(game, me, seat, unseen)
         odds = (1 + j.passing * times(game.passed_on[seat], me)) / (
@@ -169,7 +166,7 @@ def _score(
 
 @compiled
 def _score_stake(game: State, key: int) -> float:
-    j = _judgment(game)
+    j = JUDGMENT
     if game.phase == STOPPING:
         bar = j.stop_below
     else:

@@ -122,4 +122,18 @@ def _is_coherent(game: State) -> bool:
         and game.passes < count(game.still_in & ~(1 << game.owner))
         and (game.first == 0 or threes < 4)
         and (game.runner == NOBODY or 1 <= count(game.shown) <= 2)
+        and _has_room_for_known_cards(game)
     )
+
+
+@compiled
+def _has_room_for_known_cards(game: State) -> bool:
+    """Whether each seat can have been dealt the red tens of a run, and the leader its three."""
+    for seat in range(SEATS):
+        accounted, owed = game.hands[seat] + game.played[seat], 0
+        if game.runner != NOBODY:
+            owed = 2 // count(game.shown) * (game.shown >> seat & 1) - held(accounted, RED_TEN)
+        needs_three = seat == game.first and held(accounted, 0) == 0
+        if owed < 0 or size(accounted) + owed + needs_three > HAND:
+            return False
+    return True

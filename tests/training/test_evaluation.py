@@ -204,3 +204,8 @@ def test_a_runs_name_stays_text(chinchon, runs, tmp_path, monkeypatch, command):
         rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
         assert len(rows) == 2 + len(checkpoint_paths(runs["sasaki"]))
         assert rows[1][0].startswith("'" + name)
+
+
+def test_a_clean_sweep_leaves_room_for_doubt_but_none_beyond_the_rules():
+    result = duel("expert", "random", games=200)
+    assert result["ci95"] == [pytest.approx(1 - 3.69 / 100), 1]

@@ -14,6 +14,7 @@ import pytest
 from chinchon_env import chinchon_v0
 from chinchon_training import load_agent, tracker, train
 from chinchon_training.checkpoint import decode_checkpoint
+from chinchon_training.files import write_atomically
 from chinchon_training.runs import Run, checkpoint_paths, newest_checkpoint, open_run
 
 SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
@@ -173,3 +174,31 @@ def test_a_job_that_loses_a_rank_resumes_and_ends_with_equal_weights(tmp_path):
     assert [rank.returncode for rank in ranks] == [0, 0]
     assert endings[0] == endings[1]
     assert [line["update"] for line in metrics(tmp_path)] == [*range(1, int(endings[0][0]) + 1)]
+
+
+def test_other_peoples_files_in_a_runs_folder_are_left_alone(tiny, tmp_path):
+    events = tmp_path / "tensorboard" / "events.out.tfevents.1.elsewhere"
+    events.parent.mkdir()
+    events.write_text("theirs")
+    config = tiny("sasaki", rules={"pair_points": (3, 1, 0)})
+    with pytest.raises(ValueError, match="already holds a run"):
+        train(config, tmp_path)
+    first, *_, last = checkpoint_paths(train(config, tmp_path, resume=True, quiet=True))
+    copy = shutil.copy(first, first.with_name("top.safetensors"))
+    assert newest_checkpoint(train(config, tmp_path, resume=True, quiet=True)).path == last
+    assert (events.read_text(), copy.read_bytes()) == ("theirs", first.read_bytes())
+
+
+def test_metrics_outlive_their_checkpoints(tiny, runs, tmp_path):
+    run = shutil.copytree(runs["sasaki"], tmp_path / "run")
+    shutil.rmtree(run / "checkpoints")
+    with pytest.raises(ValueError, match="no checkpoint to resume"):
+        train(tiny("sasaki"), run, resume=True)
+    assert metrics(run) == metrics(runs["sasaki"])
+
+
+def test_an_output_file_that_is_a_link_stays_one(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    write_atomically(tmp_path / "link", b"text")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "real").read_bytes() == b"text"

@@ -30,7 +30,8 @@ def run(args: argparse.Namespace) -> None:
     if args.resume and (stored := stored_config(args.out.expanduser())):
         if stored.game != config.game:
             raise ValueError(f"{args.out} holds a run of {stored.game}, not of {config.game}")
-        if config != (config := stored.changed(settings)):
+        asked, config = config, stored.changed(settings)
+        if asked != config:
             print("Resuming with the run's own config; --set changes it.", file=sys.stderr)
     try:
         folder = train(config, args.out, resume=args.resume)

@@ -53,7 +53,8 @@ class Duel:
         self._tables = Tables(game, [options], 1 if has_memory else _DEALS_AT_ONCE * self.seatings)
 
         self.deals = 0
-        self.reward, self.wins, self.draws = Ratio(), Ratio(0, 1), Ratio(0, 1)
+        most = -options.forfeit * (options.seats - 1)  # no seat can lose more than a forfeit
+        self.reward, self.wins, self.draws = Ratio(-most, most), Ratio(0, 1), Ratio(0, 1)
         self.figures = {figure.name: Ratio(*figure.bounds) for figure in game.figures}
         self._by_game = Ratio()
 

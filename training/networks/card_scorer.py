@@ -28,6 +28,7 @@ _KEPT_AS_THEY_ARE = (
     *("deck", "wild_ace", "layoffs", "phase", "hint_top_gain"),
 )
 _STATUSES = 5  # in hand, unseen, taken by the next seat, thrown by it, taken by another
+_IS_TOP = 5 * _STATUSES + 2  # a card has these for 4 neighbours and its rank; value; wild; top
 
 
 def _neighbours(ranks: list[int]) -> np.ndarray:
@@ -156,9 +157,6 @@ class CardScorer(Network):
             torch.cat([by_card.flatten(1), by_table[:, 1:]], 1),
         )
         return logits[:, :-1], by_table[:, 0]
-
-
-_IS_TOP = 5 * _STATUSES + 2
 
 
 def _at(planes: Tensor, cards: Tensor) -> Tensor:
