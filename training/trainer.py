@@ -59,6 +59,7 @@ def train(
 def _loop(learner: Learner, tracker: Tracker | None, stop: threading.Event) -> None:
     ranks, saved_at, must_save = learner.ranks, perf_counter(), learner.updates == 0
     must_stop = False
+    learner.seconds = json.loads(ranks.exchange(json.dumps(learner.seconds).encode())[0])
     while True:
         if must_save:
             content, saved_at = learner.checkpoint(), perf_counter()
