@@ -16,7 +16,7 @@ from .policy import Policy
 from .runs import Run
 from .streams import MONITORING
 
-_SCORES_A_RUN = 20
+_SCORES_A_RUN = 10
 _log = logging.getLogger(__name__)
 
 
