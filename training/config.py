@@ -231,6 +231,8 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
 def _parse(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_FILE_BYTES:
         raise ValueError(f"a config may have at most {MAX_FILE_BYTES:,} bytes")
+    if not raw.strip():
+        raise ValueError("the file is empty")
     try:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeDecodeError:

@@ -62,3 +62,9 @@ def test_broken_toml_names_its_file_and_line(tmp_path):
 
 def test_seconds_take_over_from_steps():
     assert Config(steps=5).changed({"seconds": 3}).steps == 0
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "mine.toml").touch()
+    with pytest.raises(ValueError, match="empty"):
+        load_config(tmp_path / "mine.toml")

@@ -201,6 +201,7 @@ def test_a_runs_name_stays_text(chinchon, runs, tmp_path, monkeypatch, command):
     assert {"svg", "table", "polyline"} <= page.tags
     assert not {"img", "script", "link"} & page.tags
     if more:
+        assert f"{name} @ 1,536" in page.text
         rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
         assert len(rows) == 2 + len(checkpoint_paths(runs["sasaki"]))
         assert rows[1][0].startswith("'" + name)

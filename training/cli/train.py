@@ -20,10 +20,9 @@ def run(args: argparse.Namespace) -> None:
     from ..config import load_config
 
     settings = training_settings(args)
-    config = load_config(args.config).changed(
-        settings
-    )  # before torch, so that a slip is told at once
+    config = load_config(args.config).changed(settings)
 
+    # torch loads only now, so that a slip in the config is told at once.
     from ..runs import stored_config
     from ..trainer import train
 

@@ -46,7 +46,10 @@ def _evaluation(result: Result) -> Iterator[tuple[str, str]]:
 
 
 def _tournament(result: Result) -> Iterator[tuple[str, str]]:
-    rows = [(entry["agent"], entry["rating"], entry["ci95"]) for entry in result["ratings"]]
+    rows = [
+        (tables.label(entry["agent"]), entry["rating"], entry["ci95"])
+        for entry in result["ratings"]
+    ]
     name = "Ratings: reward against the average entrant"
     yield name, plots.intervals(name, rows) + _table(tables.rating_rows(result))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 
 from chinchon_env.errors import printable
@@ -18,6 +19,12 @@ def with_interval(value: float | None, interval: Sequence[float] | None, form: s
     return f"{value:{form}}" + (
         f" [{interval[0]:{form}}, {interval[1]:{form}}]" if interval else ""
     )
+
+
+def label(name: str) -> str:
+    """A run's checkpoint as the run and its steps; any other name as it is."""
+    found = re.fullmatch(r"(.*)[/\\]checkpoints[/\\]step_([0-9]{15})\.safetensors", name)
+    return f"{found[1]} @ {int(found[2]):,}" if found else name
 
 
 def heading(result: Result) -> str:
@@ -56,7 +63,7 @@ def evaluation_rows(result: Result) -> Rows:
 def rating_rows(result: Result) -> Rows:
     return [["agent", "rating", "behind the best", "best in resamples"]] + [
         [
-            entry["agent"],
+            label(entry["agent"]),
             with_interval(entry["rating"], entry["ci95"]),
             with_interval(entry["behind_best"], entry["behind_best_ci95"], ".3f"),
             f"{entry['best_share']:.0%}",
@@ -69,7 +76,10 @@ def cross_rows(result: Result) -> Rows:
     """Each row's mean reward against each column."""
     numbers = [str(i + 1) for i in range(len(result["agents"]))]
     return [["", *numbers]] + [
-        [f"{number} {agent['name']}", *(f"{c['mean_reward']:+.3f}" if c else "" for c in cells)]
+        [
+            f"{number} {label(agent['name'])}",
+            *(f"{c['mean_reward']:+.3f}" if c else "" for c in cells),
+        ]
         for number, agent, cells in zip(
             numbers, result["agents"], result["cross_table"], strict=True
         )
