@@ -33,10 +33,15 @@ _FIXED = (
 _log = logging.getLogger(__name__)
 
 
+def own_checkpoints(folder: Path) -> list[Path]:
+    """Those that a trainer wrote into this run, oldest first."""
+    return sorted(folder.glob(f"{CHECKPOINTS}/{_OWN_NAME}"))
+
+
 def checkpoint_paths(folder: Path) -> list[Path]:
     """A run's checkpoints, oldest first; or those that lie in the folder itself, by name."""
     if (folder / CHECKPOINTS).is_dir():
-        return sorted(folder.glob(f"{CHECKPOINTS}/{_OWN_NAME}"))
+        return own_checkpoints(folder)
     return sorted(folder.glob("*.safetensors"))
 
 
@@ -67,7 +72,7 @@ class Run:
         """The checkpoint to resume from, if the run got as far as one."""
         for leftover in self.folder.glob(f"{CHECKPOINTS}/*{PARTIAL}"):
             leftover.unlink()
-        paths = checkpoint_paths(self.folder) if (self.folder / CHECKPOINTS).is_dir() else []
+        paths = own_checkpoints(self.folder)
         if not paths:
             if any(read_metrics(self.folder)):
                 raise ValueError(f"{self.folder} has metrics, but no checkpoint to resume from")
@@ -94,7 +99,7 @@ class Run:
     def write_checkpoint(self, steps: int, content: bytes) -> None:
         (self.folder / CHECKPOINTS).mkdir(exist_ok=True)
         write_atomically(self.folder / CHECKPOINTS / f"step_{steps:015d}.safetensors", content)
-        paths = checkpoint_paths(self.folder)
+        paths = own_checkpoints(self.folder)
         while len(paths) > _KEPT:  # drop the older one that leaves the smallest gap
             at = [int(path.stem.removeprefix("step_")) for path in paths]
             gaps = [a + b for a, b in pairwise(b - a for a, b in pairwise(at))][: 1 - _NEWEST_KEPT]

@@ -20,7 +20,7 @@ from .learner import Learner
 from .machine import tuned_for_training
 from .networks import Shape
 from .ranks import RankLostError, Ranks, join_ranks
-from .runs import CHECKPOINTS, Run, checkpoint_paths, newest_checkpoint, open_run
+from .runs import Run, newest_checkpoint, open_run, own_checkpoints
 from .tracker import Tracker
 
 
@@ -94,7 +94,7 @@ def _prepare(
     run, start, resumed = None, None, None
     if ranks.leads:
         if config.init:  # it sets the network, but may be gone by the time that a run resumes
-            has_begun = resume and (folder / CHECKPOINTS).is_dir() and checkpoint_paths(folder)
+            has_begun = resume and own_checkpoints(folder)
             start = newest_checkpoint(folder) if has_begun else _initial_weights(config)
             config = config.changed(Shape.of(start.config)._asdict())
         _check_agents(config)

@@ -25,9 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation import tables
     from ..evaluation.evaluate import evaluate
-    from .output import prepare, show
+    from ..files import check_writable
+    from .output import show
 
-    prepare(args.report)
+    check_writable(args.report)
     result = evaluate(
         args.agent,
         args.against,

@@ -2,19 +2,13 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from chinchon_env.errors import printable
 
 from ..evaluation import tables
 from ..evaluation.common import Result
 from ..evaluation.report import report
-from ..files import check_writable, write_atomically
-
-
-def prepare(*outputs: Path | None) -> None:
-    for path in outputs:
-        check_writable(path)
+from ..files import write_atomically
 
 
 def show(args: argparse.Namespace, title: str, result: Result, *all_rows: tables.Rows) -> None:

@@ -19,10 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation import tables
     from ..evaluation.tournament import tournament
-    from ..files import write_atomically
-    from .output import prepare, show
+    from ..files import check_writable, write_atomically
+    from .output import show
 
-    prepare(args.report, args.csv)
+    check_writable(args.report)
+    check_writable(args.csv)
     result = tournament(
         args.agents,
         game=args.game,
