@@ -80,17 +80,14 @@ class Game:
 
     @cached_property
     def kernels(self) -> Kernels:
-        return Kernels(self.engine, self.dtype)
+        return Kernels(self.engine)
 
     @cached_property
     def bots(self) -> dict[str, Bot]:
-        bots = {"random": policy_bot(self.dtype, nothing_to_recall, random_move)}
-        bots |= {
-            name: policy_bot(self.dtype, self.recall, policy)
-            for name, policy in self.baselines.items()
-        }
+        bots = {"random": policy_bot(nothing_to_recall, random_move)}
+        bots |= {name: policy_bot(self.recall, policy) for name, policy in self.baselines.items()}
         if self.search:
-            bots["search"] = search_bot(self.dtype, self.recall, self.engine, self.search)
+            bots["search"] = search_bot(self.recall, self.engine, self.search)
         return bots
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 
 from .bits import nonzero_of_32
 from .chance import random_below, random_word
-from .jit import compiled, kernel_for, stack_array
+from .jit import compiled, kernel, stack_array
 from .kernels import Engine
 from .state import MAX_SEATS, WORDS, State, count_legal, is_legal, marked, nth_legal
 
@@ -77,8 +77,8 @@ def _or_first_legal(game: State, action: int) -> int:
     return action if is_legal(game, action) else nth_legal(game, 0)
 
 
-def policy_bot(dtype: np.dtype, recall: Recall, policy: Policy) -> Bot:
-    @kernel_for(dtype)
+def policy_bot(recall: Recall, policy: Policy) -> Bot:
+    @kernel
     def play(spare: Array, observations: Array, masks: Array, budget: int, out: Array) -> int:
         game = spare[0]
         for i in range(len(out)):
@@ -97,12 +97,12 @@ def _lead(total: float, squares: float, samples: int, errors: float) -> float:
     return mean + errors * np.sqrt(max(squares / samples - mean * mean, 0.0) / max(samples - 1, 1))
 
 
-def search_bot(dtype: np.dtype, recall: Recall, engine: Engine, search: Search) -> Bot:
+def search_bot(recall: Recall, engine: Engine, search: Search) -> Bot:
     """Play each candidate out on the same imagined deals, and compare it with the first."""
     apply, prospects = engine.apply, engine.prospects
     shortlist, imagine, playout, _ = search
 
-    @kernel_for(dtype)
+    @kernel
     def play(spare: Array, observations: Array, masks: Array, budget: int, out: Array) -> int:
         known, world, trial = spare[0], spare[1], spare[2]
         moves, estimates = _candidates(), _per_seat()

@@ -1,10 +1,6 @@
 """Our use of Numba: plain functions for the rules, and cached entry points around them."""
 
-import hashlib
-import inspect
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,11 +9,12 @@ from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import register_jitable
 
+from .cache import KernelCache
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it does without reference counts.
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_NEVER_COMPILED = {"picture.py", "position.py", "presenter.py", "scene.py", "text.py"}
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:
@@ -25,55 +22,25 @@ def intrinsic(definition: Callable[..., Any]) -> Any:
     return numba.extending.intrinsic(definition)
 
 
-def compiled(function: F) -> F:
+def compiled(function: F, **options: Any) -> F:
     """Mark a function that kernels, and other such functions, may call."""
-    _digest(_folder_of(function))  # now, while the files are what has been imported
-    return cast(F, register_jitable(**_FLAGS)(function))
+    function.jit_options = _FLAGS | options  # type: ignore[attr-defined]
+    return cast(F, register_jitable(**_FLAGS, **options)(function))
 
 
 def inlined(function: F) -> F:
     """As `compiled`, for a function in a hot loop that the compiler would rather call."""
-    return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
+    return compiled(function, forceinline=True)
 
 
-def kernel_for(dtype: np.dtype) -> Callable[[F], F]:
-    """`kernel`, for code that several games share: each game's state gets a cache of its own."""
-    return lambda function: kernel(function, str(dtype))
-
-
-def kernel(function: F, variant: str = "") -> F:
-    """Make an entry point for Python: compiled at first use, cached on disk, free of the GIL.
-
-    Numba notices a change to the kernel's own file only. So the kernel is renamed after all
-    the source that it can reach, and changed rules find nothing in the cache. Call a kernel
-    with one set of argument types: processes that compile it at once then write the same file.
-    """
-    parts = [function, *(cell.cell_contents for cell in function.__closure__ or ())]
-    functions = [part for part in parts if inspect.isfunction(part)]
-    folders = {Path(__file__).parent, *(_folder_of(f) for f in functions)}
-    identity = (
-        variant,
-        [f"{f.__module__}.{f.__qualname__}" for f in functions],
-        [_digest(folder) for folder in sorted(folders)],
-        numba.config.BOUNDSCHECK,  # type: ignore[attr-defined]
-    )
-    stamp = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    function.__qualname__ = f"{function.__name__}_{stamp}"
-    try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_FLAGS)(function))
-    except RuntimeError:  # no folder can be written, so each process compiles for itself
-        return cast(F, numba.njit(nogil=True, **_FLAGS)(function))
-
-
-def _folder_of(function: Callable[..., Any]) -> Path:
-    return Path(inspect.getfile(function)).parent
-
-
-@cache
-def _digest(folder: Path) -> str:
-    files = [path for path in sorted(folder.glob("*.py")) if path.name not in _NEVER_COMPILED]
-    files.append(Path(__file__).parent.parent / "layout.py")  # it places the observation's blocks
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+def kernel(function: F) -> F:
+    """Make an entry point for Python: compiled at first use, cached on disk, free of the GIL."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise OSError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
+    function.jit_options = _FLAGS  # type: ignore[attr-defined]
+    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)
 
 
 def _array_at(context: Any, builder: Any, kind: Any, data: Any, length: int) -> Any:
@@ -104,12 +71,12 @@ def linked_array(name: str, array: np.ndarray) -> Callable[[], np.ndarray]:
     Numba will not cache code that uses a large global array, but it does cache a reference to
     a symbol, which each process then points at its own copy.
     """
-    kind = types.Array(numba.from_dtype(array.dtype), 1, "C")
+    kind, length = types.Array(numba.from_dtype(array.dtype), 1, "C"), len(array)
     binding.add_symbol(name, array.ctypes.data)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = context.get_data_type(kind.dtype)
         data = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, item, name)
-        return _array_at(context, builder, kind, data, len(array))
+        return _array_at(context, builder, kind, data, length)
 
     return intrinsic(lambda typing: (kind(), generate))

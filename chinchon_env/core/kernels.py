@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .chance import open_stream
-from .jit import compiled, kernel_for
+from .jit import compiled, kernel
 from .state import WORDS, State, count_legal, finish, is_legal, mark, nth_legal
 
 Array = np.ndarray
@@ -73,8 +73,7 @@ def _write_mask(game: State, seat: int, mask: Array) -> None:
 class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
-    def __init__(self, engine: Engine, dtype: np.dtype) -> None:
-        kernel = kernel_for(dtype)
+    def __init__(self, engine: Engine) -> None:
         begin, apply, is_public, observe, reveal, redeal, prospects = engine
 
         @kernel
