@@ -5,14 +5,15 @@ import json
 import shutil
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 
-import chinchon_env
-import chinchon_training
 from chinchon_env import chinchon_v0, make_agent, sasaki_v0
 from chinchon_training import load_agent, load_config, train
 from chinchon_training.metrics import read_metrics
+from tests import released
 
 DATA = Path(__file__).parent / "data"
 DOORS = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
@@ -78,8 +79,32 @@ def test_a_released_run_resumes(tmp_path, game):
     ]
 
 
-def test_the_public_names():
-    assert set(chinchon_env.__all__) >= {"AgentError", "IllegalActionError", "make_agent"}
-    assert set(chinchon_training.__all__) >= {"Config", "evaluate", "load_agent", "train"}
-    for module in (chinchon_env, chinchon_v0, sasaki_v0, chinchon_training):
-        assert all(getattr(module, name) for name in module.__all__)
+@pytest.fixture(scope="module")
+def first_release():
+    return json.loads((DATA / "release_1.json").read_text())
+
+
+def test_every_released_name_argument_and_flag_is_still_there(first_release):
+    assert set(first_release["surface"]) - set(released.surface()) == set()
+
+
+@pytest.mark.parametrize("game", DOORS)
+def test_seeded_results_are_as_released(first_release, game):
+    assert released.seeded_results(game) == first_release["seeded"][game]
+
+
+@pytest.mark.parametrize("game", DOORS)
+def test_the_shipped_agents_say_what_they_said(first_release, game):
+    expected = first_release["pretrained"][game]
+    assert released.opinions("pretrained", game) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("game", DOORS)
+def test_a_saved_gymnasium_spec_still_opens(game):
+    spec = EnvSpec(
+        released.IDS[game],
+        entry_point="chinchon_env.single_seat:SingleSeatEnv",
+        vector_entry_point="chinchon_env.vector:SingleSeatVectorEnv",
+        kwargs={"game": game},
+    )
+    assert gymnasium.make(spec).unwrapped.game_name == gymnasium.make_vec(spec, 2).game_name == game
