@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from chinchon_training.runs import checkpoint_paths
+from chinchon_training.storage.runs import checkpoint_paths
 
 SETTINGS = ["games=32", "horizon=16", "monitor_games=4", "checkpoint_seconds=0.1"]
 OPPONENTS = "opponents=['self', 'past', 'random']"

@@ -15,8 +15,8 @@ import pyspiel
 import rlcard
 from open_spiel.python.observation import make_observation
 
-from chinchon_env.registry import find_game
-from chinchon_training.speed import Work, aec_loop, batch_loop, rate
+from chinchon_env.spec.registry import find_game
+from chinchon_training.experiments.speed import Work, aec_loop, batch_loop, rate
 
 ROUNDS, SECONDS, DECISIONS = 7, 0.3, 200
 

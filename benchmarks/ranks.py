@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from chinchon_training.metrics import read_metrics
+from chinchon_training.storage.metrics import read_metrics
 
 SECONDS = 12
 

@@ -10,12 +10,7 @@ from chinchon_training import evaluate, load_config, train
 
 SEEDS = (0, 1)
 SCORED_ON = {"chinchon": {"episode": "deal"}, "sasaki": {}}
-CHANGES = (
-    {},
-    {"network": "mlp"},
-    {"games": 256},
-    {"opponents": ["self", "past"]},
-)
+CHANGES = ({}, {"network": "mlp"}, {"games": 256}, {"opponents": ["self", "past"]})
 
 
 def score(game: str, changes: dict, seconds: float, seed: int) -> str:

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from chinchon_env.agents import Baseline
-from chinchon_env.game import Game
-from chinchon_env.registry import find_game
-from chinchon_env.sasaki.cards import ALL_FACES, FACES, HAND, PACK
-from chinchon_env.tables import Result, Sight, Tables
+from chinchon_env.agents.baseline import Baseline
+from chinchon_env.games.sasaki.cards import ALL_FACES, FACES, HAND, PACK
+from chinchon_env.simulator import Observations, Result, Simulator
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.registry import find_game
 
 Array = np.ndarray
 Random = np.random.Generator
@@ -96,25 +96,25 @@ SUBJECTS = {
 
 
 class Watch:
-    """Checks some tables after every move."""
+    """Checks some games after every move."""
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables, self._space = tables, tables.game.observation.space()
-        rules = [tables.options[row % len(tables.options)] for row in tables.all]
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._space = simulator, simulator.game.observation.space()
+        rules = [simulator.options[row % len(simulator.options)] for row in simulator.all]
         self._longest_deal = np.array([each.longest_deal for each in rules])
         self._most_deals = np.array([each.as_dict().get("max_deals", 1) for each in rules])
         self._progress = np.zeros((3, len(rules)), np.int64)
         self._stalled = np.zeros(len(rules), np.int64)
 
-    def check(self, result: Result, sight: Sight) -> None:
-        states, rewards = self._tables.states, result.rewards
-        conserved = SUBJECTS[self._tables.game.name].cards_are_conserved(states)
-        low, high = self._space.low <= sight.observation, sight.observation <= self._space.high
+    def check(self, result: Result, seen: Observations) -> None:
+        states, rewards = self._simulator.states, result.rewards
+        conserved = SUBJECTS[self._simulator.game.name].cards_are_conserved(states)
+        low, high = self._space.low <= seen.observation, seen.observation <= self._space.high
         self._hold("cards are conserved", conserved)
         self._hold("rewards sum to zero", np.abs(rewards.sum(axis=1)) < 1e-5)
         self._hold("rewards come at the end", result.done | ~rewards.any(axis=1))
         self._hold("no reward is below a forfeit's", rewards.min(axis=1) >= states["forfeit"])
-        self._hold("there is a legal move", sight.action_mask.any(axis=1))
+        self._hold("there is a legal move", seen.action_mask.any(axis=1))
         self._hold("observations are in bounds", (low & high).all(axis=1))
         self._hold("episodes end", self._is_nearing_its_end(states))
 
@@ -132,7 +132,7 @@ class Watch:
     def _hold(self, invariant: str, holds: Array) -> None:
         if not holds.all():
             row = int(holds.argmin())
-            state = self._tables.record(row)
+            state = self._simulator.state(row)
             raise AssertionError(
                 f"broken: {invariant}; seed {state.seed}, episode {state.episode}, "
                 f"{self._tables.options[row % len(self._tables.options)]}"
@@ -154,8 +154,8 @@ def garbled(observations: Array, masks: Array, rng: Random) -> tuple[Array, Arra
     )
 
 
-def feed_garbage(game: Game, sight: Sight, rng: Random) -> None:
-    rows = list(zip(*garbled(sight.observation, sight.action_mask, rng), strict=True))
+def feed_garbage(game: Game, seen: Observations, rng: Random) -> None:
+    rows = list(zip(*garbled(seen.observation, seen.action_mask, rng), strict=True))
     for name in game.bots:
         agent = Baseline(game, name, 0, 2 if name == "search" else None)
         for observation, mask in rows:
@@ -164,19 +164,19 @@ def feed_garbage(game: Game, sight: Sight, rng: Random) -> None:
 
 
 def play_a_while(game: Game, count: int, steps: int, rng: Random) -> int:
-    """Play `count` tables under new rules, and give the number of episodes that ended."""
+    """Play `count` games under new rules, and give the number of episodes that ended."""
     rules = [game.options.of(SUBJECTS[game.name].random_rules(rng)) for _ in range(RULE_SETS)]
-    tables, whims = Tables(game, rules, count), rng.choice(WHIMS, count)
+    simulator, whims = Simulator(game, rules, count), rng.choice(WHIMS, count)
     greedy, random = (Baseline(game, name, rng.integers(2**63)) for name in ("greedy", "random"))
-    tables.start(tables.all, rng.integers(2**64, size=count, dtype=np.uint64), 0)
-    watch, sight, episodes = Watch(tables), tables.look(tables.all), 0
+    simulator.start(simulator.all, rng.integers(2**64, size=count, dtype=np.uint64), 0)
+    watch, seen, episodes = Watch(simulator), simulator.observe(simulator.all), 0
     for _ in range(steps):
-        obs = {"observation": sight.observation, "action_mask": sight.action_mask}
+        obs = {"observation": seen.observation, "action_mask": seen.action_mask}
         actions = np.where(rng.random(count) < whims, random.act(obs), greedy.act(obs))
-        result = tables.advance(tables.all, actions, restart=True)
-        watch.check(result, tables.look(tables.all, out=sight))
+        result = simulator.advance(simulator.all, actions, restart=True)
+        watch.check(result, simulator.observe(simulator.all, out=seen))
         episodes += int(result.done.sum())
-    feed_garbage(game, sight, rng)
+    feed_garbage(game, seen, rng)
     return episodes
 
 

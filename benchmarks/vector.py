@@ -15,7 +15,7 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import SyncVectorEnv, VectorEnv
 
-from chinchon_env.registry import GAMES
+from chinchon_env.spec.registry import GAMES
 
 WARM_UP = 30  # steps, after which the games are no longer all at the same stage
 

@@ -3,9 +3,10 @@
 from importlib.metadata import version
 
 from . import chinchon_v0, sasaki_v0
-from .agents import Agent, make_agent
+from .agents.baseline import make_agent
+from .agents.protocol import Agent
+from .envs.registration import register_games
 from .errors import AgentError, IllegalActionError
-from .registration import register_games
 
 __version__ = version("chinchon-env")
 __all__ = ["Agent", "AgentError", "IllegalActionError", "chinchon_v0", "make_agent", "sasaki_v0"]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .aec import CardGameEnv
-from .batch import Batch
-from .registry import find_game
+from .envs.aec import CardGameEnv
+from .envs.batch import Batch
+from .spec.registry import find_game
 
 __all__ = ["batch", "env", "raw_env"]
 

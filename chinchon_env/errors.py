@@ -9,8 +9,16 @@ class IllegalActionError(ValueError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
+class WrongTypeError(ValueError, TypeError):
+    """A value of the wrong type. It is a `ValueError` too, as every mistake in an input is."""
+
+
 class AgentError(RuntimeError):
     """An agent raised, or chose something that is not a legal action."""
+
+
+class NotAnAgentError(AgentError, TypeError):
+    """What was given as an agent cannot be seated."""
 
 
 def plain(name: str) -> str:

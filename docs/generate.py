@@ -9,9 +9,9 @@ from dataclasses import fields
 from itertools import groupby
 from pathlib import Path
 
-from chinchon_env.game import Game
-from chinchon_env.layout import Layout
-from chinchon_env.registry import find_game
+from chinchon_env.core.layout import Layout
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.registry import find_game
 from chinchon_training import Config
 
 PAGES = {

@@ -6,14 +6,10 @@ from pathlib import Path
 from PIL import Image
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_env.aec import CardGameEnv
+from chinchon_env.envs.aec import CardGameEnv
 
 CHINCHON = {
-    "hands": [
-        "10e 11e 12e 3c 3b 1o 7o",
-        "4b 5b 6b 2o 2c 10o 12c",
-        "7c 7e 1e 4o 5o 11b 10c",
-    ],
+    "hands": ["10e 11e 12e 3c 3b 1o 7o", "4b 5b 6b 2o 2c 10o 12c", "7c 7e 1e 4o 5o 11b 10c"],
     "pile": "12o 7b",
     "draws": "2b 6c",
     "first": 1,

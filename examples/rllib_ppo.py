@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_env.extras import extras_explained
+from chinchon_env.optional import extras_explained
 
 with extras_explained():
     import ray

@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from chinchon_env.extras import extras_explained
+from chinchon_env.optional import extras_explained
 
 with extras_explained():
     import torch

@@ -16,7 +16,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from chinchon_env.extras import extras_explained
+from chinchon_env.optional import extras_explained
 
 with extras_explained():
     import torch

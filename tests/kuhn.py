@@ -5,16 +5,17 @@ folds and `bet` calls. With best play the first seat loses 1/18 a hand.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from chinchon_env.core.chance import open_deal, random_below
 from chinchon_env.core.jit import compiled
 from chinchon_env.core.kernels import Engine
-from chinchon_env.core.state import allow, ask, finish, state_dtype
-from chinchon_env.game import Game
-from chinchon_env.layout import Feature, Layout
-from chinchon_env.options import Options
+from chinchon_env.core.layout import Feature, Layout
+from chinchon_env.core.state import Array, BaseState, allow, ask, finish, state_dtype
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
 
 CHECK, BET = range(2)
 _KNOWN = (Feature("card", (3,), "jack, queen or king"), Feature("moves", (3, 2), "in order"))
@@ -23,6 +24,12 @@ _KNOWN = (Feature("card", (3,), "jack, queen or king"), Feature("moves", (3, 2),
 @dataclass(frozen=True)
 class KuhnOptions(Options):
     seats, forfeit, longest_deal = 2, -2.0, 3
+
+
+class State(BaseState):
+    cards: Annotated[Array, np.int64, 2]
+    history: Annotated[Array, np.int64, 3]
+    turns: int
 
 
 @compiled
@@ -68,7 +75,7 @@ def observe(game, seat, out):
 
 
 @compiled
-def reveal(game, out):
+def global_state(game, out):
     observe(game, game.player, out)
     out[9 + game.cards[1 - game.player]] = 1
 
@@ -78,9 +85,9 @@ GAME = Game(
     options=KuhnOptions,
     actions=("check", "bet"),
     action_features=np.eye(2, dtype=np.float32),
-    dtype=state_dtype(("cards", np.int64, 2), ("history", np.int64, 3), ("turns", np.int64)),
+    dtype=state_dtype(State),
     configure=lambda game, options: None,
-    engine=Engine(begin, apply, is_public, observe, reveal),
+    engine=Engine(begin, apply, is_public, observe, global_state),
     observation=Layout(*_KNOWN),
     state=Layout(*_KNOWN, Feature("other_card", (3,), "the other seat's")),
     view=lambda game, seat, history: {"hand": ["JQK"[game.cards[seat]]], "phase": "bet"},

@@ -7,8 +7,8 @@ import numpy as np
 
 from chinchon_env import chinchon_v0, make_agent, sasaki_v0
 
-DOORS = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
-GAMES = tuple(DOORS)
+MODULES = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
+GAMES = tuple(MODULES)
 UNSEEN_MOVES = ("done", "decline")
 
 
@@ -48,7 +48,7 @@ class Table:
     @property
     def outcome(self):
         """The totals or places that a batch would report."""
-        return self.env._tables.states["outcome"][0, : len(self.seats)].tolist()
+        return self.env._simulator.states["outcome"][0, : len(self.seats)].tolist()
 
     def view(self, seat=None):
         return self.env.view(self._agent(seat))
@@ -63,19 +63,23 @@ class Table:
     def state(self):
         return blocks(self.env.state(), self.env.state_layout)
 
-    def sight(self, seat):
+    def knowledge(self, seat):
         """All that reaches a seat, in a form that `==` compares."""
         agent = self._agent(seat)
-        sight = {name: array.tobytes() for name, array in self.observe(seat).items()}
-        sight |= {"view": self.view(seat), "info": dict(self.env.infos[agent])}
-        sight["reward"] = self.env.rewards[agent]
+        known = {name: array.tobytes() for name, array in self.observe(seat).items()}
+        known |= {"view": self.view(seat), "info": dict(self.env.infos[agent])}
+        known["reward"] = self.env.rewards[agent]
         if self.env.render_seat == seat:
-            sight["text"] = self.env.render()
-        return sight
+            known["text"] = self.env.render()
+        return known
 
     def everything(self):
         """The whole position, hidden cards included, in a form that `==` compares."""
-        return self.player, self.env.state().tobytes(), [self.sight(seat) for seat in self.seats]
+        return (
+            self.player,
+            self.env.state().tobytes(),
+            [self.knowledge(seat) for seat in self.seats],
+        )
 
     def play(self, *moves):
         for move in moves:
@@ -92,7 +96,7 @@ class Table:
 
 
 def start(game, seed=0, deal=None, **settings):
-    env = DOORS[game].env(**settings)
+    env = MODULES[game].env(**settings)
     env.reset(seed=seed, options={"deal": deal})
     return Table(env)
 

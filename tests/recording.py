@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from chinchon_env import make_agent
-from chinchon_env.aec import CardGameEnv
+from chinchon_env.envs.aec import CardGameEnv
 from chinchon_env.records import Record, RecordWriter
-from chinchon_env.registry import find_game
+from chinchon_env.spec.registry import find_game
 from chinchon_training.cli import main
 
 SAMPLE = Path(__file__).parent / "data" / "records_v1.jsonl"
@@ -23,12 +23,7 @@ KICKABLE = [
     "3S 3D 4H 5H 6H 7D 8D 9D JD QS KS AS",
     "7H 8H 9H 10C 10S JH QD QH KD KH AD AH",
 ]
-UNKICKABLE = [
-    _OWN,
-    KICKABLE[1],
-    KICKABLE[2].replace("3D", "AH"),
-    KICKABLE[3].replace("AH", "3D"),
-]
+UNKICKABLE = [_OWN, KICKABLE[1], KICKABLE[2].replace("3D", "AH"), KICKABLE[3].replace("AH", "3D")]
 
 
 def recorded(game, seed=1, number=0, deal=None, agents=None, **rules):

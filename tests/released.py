@@ -125,14 +125,14 @@ def _gymnasium_trace(env, steps):
 def _played(game):
     """The moves that `chinchon play` reports, when the person always takes the first."""
     arguments = ["play", "--game", game, "--against", "random", "--seed", "5"]
-    with mock.patch("sys.stdin", io.StringIO("1\n" * 12)):
-        with contextlib.redirect_stdout(io.StringIO()) as out:
-            main(arguments)
+    keyboard = mock.patch("sys.stdin", io.StringIO("1\n" * 12))
+    with keyboard, contextlib.redirect_stdout(io.StringIO()) as out:
+        main(arguments)
     return [line for line in out.getvalue().splitlines() if line.startswith("player_")]
 
 
 def seeded_results(game):
-    """What depends on who is asked when: agents that draw random numbers, at every kind of table."""
+    """What depends on who is asked when: agents that draw random numbers, in every runner."""
     rules, found = SHORT[game], {}
     for name, agent, against in (
         ("random", "random", "random"),

@@ -12,11 +12,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from chinchon_env import chinchon_v0, make_agent, sasaki_v0
 from chinchon_training import load_agent, load_config, train
-from chinchon_training.metrics import read_metrics
+from chinchon_training.storage.metrics import read_metrics
 from tests import released
 
 DATA = Path(__file__).parent / "data"
-DOORS = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
+MODULES = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
 TABLES = {
     "chinchon": ("chinchon", {}),
     "chinchon, 4 seats, 50 cards": ("chinchon", {"num_players": 4, "deck": 50, "limit": 40}),
@@ -29,7 +29,7 @@ BASELINES = {"random": None, "greedy": None, "expert": None, "search": 8}
 def trace(table, baseline):
     """Digests of all that 8 games show, and of all that a baseline plays, for 150 moves."""
     game, rules = TABLES[table]
-    games = DOORS[game].batch(8, **rules)
+    games = MODULES[game].batch(8, **rules)
     agent = make_agent(baseline, games, seed=1, budget=BASELINES[baseline])
     step, seen, played = games.reset(seed=2), hashlib.sha256(), hashlib.sha256()
     for _ in range(150):
@@ -42,7 +42,7 @@ def trace(table, baseline):
 
 
 def likeliest(spec, game):
-    games = DOORS[game].batch(6)
+    games = MODULES[game].batch(6)
     agent, step = load_agent(spec, games), games.reset(seed=3)
     for _ in range(5):
         step = games.step(step.action_mask.argmax(1))
@@ -60,13 +60,13 @@ def test_observations_and_baselines_are_as_released(pins, table, baseline):
     assert trace(table, baseline) == pins["traces"][table][baseline]
 
 
-@pytest.mark.parametrize("game", DOORS)
+@pytest.mark.parametrize("game", MODULES)
 def test_a_released_checkpoint_gives_the_same_policy(pins, game):
     found = likeliest(DATA / f"run_v1_{game}", game)
     assert found == pytest.approx(pins["policies"][game], abs=1e-4)
 
 
-@pytest.mark.parametrize("game", DOORS)
+@pytest.mark.parametrize("game", MODULES)
 def test_a_released_run_resumes(tmp_path, game):
     run = shutil.copytree(DATA / f"run_v1_{game}", tmp_path / "run")
     config, before = load_config(run / "config.toml"), list(read_metrics(run))
@@ -88,18 +88,18 @@ def test_every_released_name_argument_and_flag_is_still_there(first_release):
     assert set(first_release["surface"]) - set(released.surface()) == set()
 
 
-@pytest.mark.parametrize("game", DOORS)
+@pytest.mark.parametrize("game", MODULES)
 def test_seeded_results_are_as_released(first_release, game):
     assert released.seeded_results(game) == first_release["seeded"][game]
 
 
-@pytest.mark.parametrize("game", DOORS)
+@pytest.mark.parametrize("game", MODULES)
 def test_the_shipped_agents_say_what_they_said(first_release, game):
     expected = first_release["pretrained"][game]
     assert released.opinions("pretrained", game) == pytest.approx(expected, abs=2e-4)
 
 
-@pytest.mark.parametrize("game", DOORS)
+@pytest.mark.parametrize("game", MODULES)
 def test_a_saved_gymnasium_spec_still_opens(game):
     spec = EnvSpec(
         released.IDS[game],

@@ -3,9 +3,9 @@
 import random
 from itertools import cycle, islice
 
-from tests.chinchon import deals as chinchon
+from tests.games.chinchon import deals as chinchon
+from tests.games.sasaki import deals as sasaki
 from tests.playing import every_rules, mixed_player, start
-from tests.sasaki import deals as sasaki
 
 CONTRIVED_DEAL = {"chinchon": chinchon.contrived_deal, "sasaki": sasaki.contrived_deal}
 PHASES = {

@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from .agents import load_agent
     from .config import Config, load_config
     from .evaluation.evaluate import evaluate
-    from .evaluation.exploit import exploit
     from .evaluation.tournament import tournament
-    from .trainer import train
+    from .experiments.exploit import exploit
+    from .learning.trainer import train
 
 __all__ = ["Config", "evaluate", "exploit", "load_agent", "load_config", "tournament", "train"]
 
@@ -17,18 +17,18 @@ __all__ = ["Config", "evaluate", "exploit", "load_agent", "load_config", "tourna
 _HOMES = {
     "Config": ".config",
     "evaluate": ".evaluation.evaluate",
-    "exploit": ".evaluation.exploit",
+    "exploit": ".experiments.exploit",
     "load_agent": ".agents",
     "load_config": ".config",
     "tournament": ".evaluation.tournament",
-    "train": ".trainer",
+    "train": ".learning.trainer",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from chinchon_env.extras import extras_explained
+    from chinchon_env.optional import explain_missing_library
 
-    with extras_explained():
+    with explain_missing_library():
         return getattr(import_module(_HOMES[name], __name__), name)

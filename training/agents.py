@@ -1,58 +1,25 @@
-"""Agents by name: baselines, checkpoints, run folders and users' own."""
+"""Trained agents by name or path, and the game that some agents are to play."""
 
 import os
-import re
-import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from importlib import import_module
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from chinchon_env import Agent, AgentError, checks, make_agent
-from chinchon_env.aec import CardGameEnv
-from chinchon_env.described import game_of
-from chinchon_env.errors import brief, plain, unknown
-from chinchon_env.extras import extras_explained
-from chinchon_env.game import Game
-from chinchon_env.options import Options
-from chinchon_env.registry import find_game
-from chinchon_env.seating import Player
+from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.errors import plain
+from chinchon_env.optional import explain_missing_library
+from chinchon_env.spec import checks
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.info import game_of
+from chinchon_env.spec.options import Options
+from chinchon_env.spec.registry import find_game
 
 if TYPE_CHECKING:
-    from .checkpoint import Checkpoint
-
-Factory = Callable[[Any, int], Agent]
-Spec = str | os.PathLike[str] | Factory
-"""A baseline's name, `pretrained`, a run's folder, a checkpoint, `module:name`, or a factory."""
+    from .storage.checkpoint import Checkpoint
 
 BASELINES = ("random", "greedy", "expert", "search")
 PRETRAINED = Path(__file__).parent / "pretrained"
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where an agent comes from."""
-
-    name: str
-    make: Factory
-    details: dict[str, Any] = field(default_factory=dict)
-    """What it takes to find the very same agent again, ready for JSON."""
-
-    @property
-    def is_users(self) -> bool:
-        return self.details.get("kind") in ("module", "factory")
-
-    def player(self, game: Game, options: Options, seed: int) -> Player:
-        """The agent, ready to be seated. Its factory sees an idle game, never one in play."""
-
-        def make(copy: int) -> Agent:
-            own_seed = np.random.SeedSequence([seed, copy]).generate_state(1)[0]
-            return self.make(CardGameEnv(game, **options.as_dict()), int(own_seed))
-
-        return Player(self.name, make)
 
 
 def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> Any:
@@ -66,26 +33,9 @@ def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> 
     return source.make(env, checks.seed_or_entropy(seed))
 
 
-def find_agent(spec: Spec, game: Game, *, sample: bool = False) -> Source:
-    if callable(spec):
-        name = getattr(spec, "__name__", type(spec).__name__)
-        return Source(name, _guarded(name, spec), {"kind": "factory"})
-    name = os.fspath(spec)
-    if baseline := _baseline(name):
-        kind, budget = baseline
-        details = {"kind": "baseline"} | ({"budget": budget} if budget else {})
-        return Source(name, lambda env, seed: make_agent(kind, env, seed, budget=budget), details)
-    if checkpoint := checkpoint_of(spec, game):
-        return _trained(name, checkpoint, game, sample)
-    if re.fullmatch(r"[\w.]+:[\w.]+", name):
-        return Source(name, _guarded(name, _imported(name)), {"kind": "module"})
-    names = unknown("agent", name, [*game.bots, "pretrained"])
-    raise ValueError(f"{names}, or give a run's folder, a checkpoint file or module:name")
-
-
 def checkpoint_of(spec: Spec, game: Game | None = None) -> "Checkpoint | None":
     """The checkpoint that `spec` names, if it names one. `pretrained` needs a game."""
-    if callable(spec) or _baseline(os.fspath(spec)):
+    if not isinstance(spec, str | os.PathLike) or plain(os.fspath(spec)) in BASELINES:
         return None
     path = Path(spec).expanduser()
     if isinstance(spec, str) and plain(spec) == "pretrained":
@@ -94,9 +44,9 @@ def checkpoint_of(spec: Spec, game: Game | None = None) -> "Checkpoint | None":
         path = PRETRAINED / f"{game.name}.safetensors"
     if not os.fspath(spec) or not os.path.exists(path):  # noqa: PTH110 (it never raises)
         return None
-    with extras_explained():
-        from .checkpoint import read_checkpoint
-        from .runs import newest_checkpoint
+    with explain_missing_library():
+        from .storage.checkpoint import read_checkpoint
+        from .storage.runs import newest_checkpoint
     return newest_checkpoint(path) if path.is_dir() else read_checkpoint(path)
 
 
@@ -110,16 +60,12 @@ def game_for(
     return found, found.options.of({**inherited, **(rules or {})})
 
 
-def _baseline(name: str) -> tuple[str, int | None] | None:
-    if budget := re.fullmatch(r"search:([0-9]{1,20})", plain(name)):
-        return "search", int(budget[1])
-    return (plain(name), None) if plain(name) in BASELINES else None
+def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> AgentSource | None:
+    """The loader that `find_agent` finds through this package's entry point."""
+    if (checkpoint := checkpoint_of(spec, game)) is None:
+        return None
+    from .networks.policy import Policy
 
-
-def _trained(name: str, checkpoint: "Checkpoint", game: Game, sample: bool) -> Source:
-    from .policy import Policy
-
-    network = checkpoint.network_for(game)
     details = {
         "kind": "checkpoint",
         "file": checkpoint.path.name,
@@ -127,30 +73,5 @@ def _trained(name: str, checkpoint: "Checkpoint", game: Game, sample: bool) -> S
         "steps": checkpoint.steps,
         "sample": sample,
     }
-    return Source(name, lambda env, seed: Policy(game, network, seed, sample=sample), details)
-
-
-def _imported(name: str) -> Any:
-    module, _, attributes = name.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    try:
-        found = import_module(module)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
-    except Exception as error:
-        raise ValueError(f"cannot load the agent {brief(name)}: {error!r}") from error
-    return found
-
-
-def _guarded(name: str, factory: Any) -> Factory:
-    def make(env: Any, seed: int) -> Agent:
-        try:
-            agent = factory(env, seed)
-        except Exception as error:
-            raise AgentError(f"{name}(env, seed={seed}) raised {error!r}") from error
-        if not callable(getattr(agent, "act", None)):
-            raise AgentError(f"{name}(env, seed) gave {brief(agent)}, which has no act method")
-        return agent
-
-    return make
+    make = partial(Policy, checkpoint.network_for(game), sample=sample)
+    return AgentSource(os.fspath(spec), make, details)

@@ -4,16 +4,17 @@ import json
 import math
 import os
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
-from chinchon_env import checks
 from chinchon_env.errors import brief, plain, unknown
-from chinchon_env.options import Options
-from chinchon_env.registry import find_game
+from chinchon_env.spec import checks
+from chinchon_env.spec.fields import Checked, as_text, checked, number, real, text
+from chinchon_env.spec.options import Options
+from chinchon_env.spec.registry import find_game
 
 FORMAT = 1
 NETWORKS = ("mlp", "card_scorer", "move_scorer")
@@ -22,46 +23,10 @@ MAX_FILE_BYTES = 1_000_000
 MAX_ROLLOUT = 2**20
 MAX_TABLES = MAX_OPPONENTS = 64
 
-Check = Callable[[str, Any], Any]
-
-
-def _setting(default: Any, check: Check, values: str, doc: str) -> Any:
-    metadata = {"check": check, "values": values, "doc": doc}
-    if isinstance(default, dict | list):
-        return field(default_factory=default.copy, metadata=metadata)
-    return field(default=default, metadata=metadata)
-
-
-def _count(default: int, low: int, high: int, doc: str) -> Any:
-    def check(name: str, value: Any) -> int:
-        return checks.whole(name, _as_count(value), low, high)
-
-    return _setting(default, check, f"{low:,} to {high:,}", doc)
-
-
-def _real(default: float, low: float, high: float, doc: str) -> Any:
-    return _setting(default, lambda k, v: _number(k, v, low, high), f"{low:g} to {high:g}", doc)
-
-
-def _text(default: str, doc: str) -> Any:
-    return _setting(default, _string, "text", doc)
-
 
 def _as_count(value: Any) -> Any:
     """People write 1e6 for a million."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _number(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
-    return float(value)
-
-
-def _string(name: str, value: Any) -> str:
-    if not isinstance(value, str | os.PathLike):
-        raise ValueError(f"{name} must be text, not {brief(value)}")
-    return os.fspath(value).strip()
 
 
 def _rules(name: str, value: Any) -> dict[str, Any]:
@@ -80,11 +45,11 @@ def _opponents(name: str, value: Any) -> dict[str, float]:
     if isinstance(value, str):
         value = [value]
     if isinstance(value, list | tuple):
-        value = dict.fromkeys((_string(f"each of {name}", agent) for agent in value), 1.0)
+        value = dict.fromkeys((as_text(f"each of {name}", agent) for agent in value), 1.0)
     if not isinstance(value, Mapping) or len(value) > MAX_OPPONENTS:
         raise ValueError(f"{name} must be a table of at most {MAX_OPPONENTS} agents and weights")
     weights = {
-        plain(k) if plain(k) in (SELF, PAST) else k: _number(f"{name}.{k}", v, 0, 1e6)
+        plain(k) if plain(k) in (SELF, PAST) else k: checks.real(f"{name}.{k}", v, 0, 1e6)
         for k, v in value.items()
     }
     if not math.fsum(weights.values()):
@@ -93,68 +58,71 @@ def _opponents(name: str, value: Any) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Config:
+class Config(Checked):
     """A training run. Each field says what it means and what it may be."""
 
+    noun = "config key"
+
     # What is played
-    game: str = _setting("chinchon", lambda _, v: find_game(v).name, "text", "the game")
-    rules: dict[str, Any] = _setting({}, _rules, "table", "the game's options")
-    tables: list[dict[str, Any]] = _setting(
-        [], _tables, "list of tables", "changes to `rules`; the games take them in rotation"
+    game: str = checked("chinchon", lambda _, v: find_game(v).name, "text", doc="the game")
+    rules: dict[str, Any] = checked({}, _rules, "table", doc="the game's options")
+    tables: list[dict[str, Any]] = checked(
+        [], _tables, "list of tables", doc="changes to `rules`; the games take them in rotation"
     )
-    opponents: dict[str, float] = _setting(
+    opponents: dict[str, float] = checked(
         {SELF: 1.0},
         _opponents,
         "names, or a table of weights",
-        "who fills the other seats, drawn for each episode: `self`, `past` (earlier selves) "
+        doc="who fills the other seats, drawn for each episode: `self`, `past` (earlier selves) "
         "or any agent",
     )
     # For how long
-    seconds: float = _real(120, 0, 1e8, "training time; unused if `steps` is set")
-    steps: int = _count(0, 0, 10**15, "decisions to learn from; a run by steps is repeatable")
-    seed: int = _count(0, 0, checks.MAX_SEED, "the seed of the deals, the weights and the moves")
+    seconds: float = real(120, 0, 1e8, doc="training time; unused if `steps` is set")
+    steps: int = number(0, 0, 10**15, doc="decisions to learn from; a run by steps is repeatable")
+    seed: int = number(
+        0, 0, checks.MAX_SEED, doc="the seed of the deals, the weights and the moves"
+    )
     # The network
-    network: str = _setting(
+    network: str = checked(
         "mlp",
-        lambda name, value: checks.one_of(name, plain(_string(name, value)), NETWORKS),
+        lambda name, value: checks.one_of(name, plain(as_text(name, value)), NETWORKS),
         ", ".join(f"`{name}`" for name in NETWORKS),
-        "`card_scorer` is for Chinchón, `move_scorer` for Sasaki, `mlp` for any game",
+        doc="`card_scorer` is for Chinchón, `move_scorer` for Sasaki, `mlp` for any game",
     )
-    width: int = _count(128, 4, 2048, "the size of the layers that see the whole position")
-    move_width: int = _count(48, 4, 512, "the size of the layers that see one card or move")
-    init: str = _text("", "a checkpoint, run or `pretrained` to start from; it sets the network")
+    width: int = number(128, 4, 2048, doc="the size of the layers that see the whole position")
+    move_width: int = number(48, 4, 512, doc="the size of the layers that see one card or move")
+    init: str = text("", doc="a checkpoint, run or `pretrained` to start from; it sets the network")
     # PPO
-    games: int = _count(
-        2048, 1, 2**16, "games side by side on a rank; one move of each is a minibatch"
+    games: int = number(
+        2048, 1, 2**16, doc="games side by side on a rank; one move of each is a minibatch"
     )
-    horizon: int = _count(
-        16, 8, 4096, f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
+    horizon: int = number(
+        16, 8, 4096, doc=f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
     )
-    epochs: int = _count(1, 1, 100, "passes over each rollout")
-    learning_rate: float = _real(0.01, 0, 10, "its peak, 1% into the run; it then falls to 0")
-    entropy: float = _real(0.1, 0, 10, "the weight of the entropy bonus at the start")
-    final_entropy: float = _real(0.01, 0, 10, "and at the end")
-    gae_lambda: float = _real(0.85, 0, 1, "how far along a seat's decisions an advantage looks")
-    clip: float = _real(0.2, 1e-3, 10, "PPO's bound on the change of a probability")
-    value_weight: float = _real(0.5, 0, 100, "the weight of the value loss")
-    reward_scale: float = _real(
-        1, 1e-4, 1e4, "a typical reward for a deal; values are in this unit"
+    epochs: int = number(1, 1, 100, doc="passes over each rollout")
+    learning_rate: float = real(0.01, 0, 10, doc="its peak, 1% into the run; it then falls to 0")
+    entropy: float = real(0.1, 0, 10, doc="the weight of the entropy bonus at the start")
+    final_entropy: float = real(0.01, 0, 10, doc="and at the end")
+    gae_lambda: float = real(0.85, 0, 1, doc="how far along a seat's decisions an advantage looks")
+    clip: float = real(0.2, 1e-3, 10, doc="PPO's bound on the change of a probability")
+    value_weight: float = real(0.5, 0, 100, doc="the weight of the value loss")
+    reward_scale: float = real(
+        1, 1e-4, 1e4, doc="a typical reward for a deal; values are in this unit"
     )
     # The machine
-    device: str = _text("cpu", "where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
-    threads: int = _count(1, 1, 256, "torch's threads, on each rank")
+    device: str = text("cpu", doc="where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
+    threads: int = number(1, 1, 256, doc="torch's threads, on each rank")
     # Keeping track
-    monitor: str = _text("greedy", "the agent that the progress score is against; empty for none")
-    monitor_games: int = _count(200, 1, 10**6, "games behind each such score")
-    checkpoint_seconds: float = _real(20, 0, 3600, "the time between checkpoints")
+    monitor: str = text(
+        "greedy", doc="the agent that the progress score is against; empty for none"
+    )
+    monitor_games: int = number(200, 1, 10**6, doc="games behind each such score")
+    checkpoint_seconds: float = real(20, 0, 3600, doc="the time between checkpoints")
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            try:
-                value = setting.metadata["check"](setting.name, getattr(self, setting.name))
-            except TypeError as error:
-                raise ValueError(str(error)) from None
-            object.__setattr__(self, setting.name, value)
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, _as_count(value))
+        super().__post_init__()
         self.options()
         plain_data = json.loads(json.dumps([self.rules, self.tables], default=lambda v: v.tolist()))
         for name, value in zip(("rules", "tables"), plain_data, strict=True):
@@ -185,13 +153,9 @@ class Config:
         version = settings.pop("format", FORMAT)
         if version != FORMAT:
             raise ValueError(f"config format {brief(version)} needs a newer chinchon-env")
-        names = [setting.name for setting in fields(cls)]
-        for name in settings:
-            if name not in names:
-                raise ValueError(unknown("config key", name, names))
         if isinstance(settings.get("seed"), str) and settings["seed"].isdecimal():
             settings["seed"] = int(settings["seed"])  # TOML's integers stop at 2**63
-        return cls(**settings)
+        return super().of(settings)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some settings changed. A key may reach into a table: `rules.deck`."""

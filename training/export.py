@@ -13,13 +13,14 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env import make_agent
-from chinchon_env.batch import Batch
+from chinchon_env.agents.resolve import Spec
+from chinchon_env.envs.batch import Batch
 from chinchon_env.errors import brief
-from chinchon_env.game import Game
+from chinchon_env.spec.game import Game
 
-from .agents import Spec, checkpoint_of, game_for
-from .files import check_writable, write_atomically
+from .agents import checkpoint_of, game_for
 from .networks import Network
+from .storage.outputs import check_writable, write_atomically
 
 __all__ = ["export"]
 

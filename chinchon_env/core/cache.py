@@ -24,7 +24,7 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._files: caching.Cache = caching.NullCache()
+        self._files: Any = caching.NullCache()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba calls this before it compiles, which is when the kernel's globals are final."""
@@ -64,7 +64,7 @@ class _Checksummed(caching.CompileResultCacheImpl):
 
 
 class _CheckedFiles(caching.Cache):
-    _impl_class = _Checksummed
+    _impl_class: Any = _Checksummed
 
 
 def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:

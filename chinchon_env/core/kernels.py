@@ -1,47 +1,50 @@
 """The loops that run a game's compiled rules, written once for all games.
 
-They trust their arguments, bar the actions; `Tables` and the adapters are what users reach.
+They trust their arguments, bar the actions; `Simulator` and the adapters are what users reach.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from .chance import open_stream
-from .jit import compiled, kernel
-from .state import WORDS, State, count_legal, finish, is_legal, mark, nth_legal
+from .jit import compiled, inlined, kernel
+from .state import WORDS, BaseState, count_legal, finish, is_legal, mark, nth_legal, pack_move
 
 Array = np.ndarray
 ILLEGAL, OVER = -2, -1
+EXTERNAL = -1
+"""In a line-up, a seat whose moves come from outside."""
+S = TypeVar("S", bound=BaseState)
 
 
 @compiled
-def no_prospects(game: State, out: Array) -> None:
-    """The prospects in a game whose episode is one deal."""
+def no_potential(game: BaseState, out: Array) -> None:
+    """The potential in a game whose episode is one deal."""
 
 
-class Engine(NamedTuple):
+class Engine(NamedTuple, Generic[S]):
     """A game's `@compiled` functions. Those that fill `out` find it zeroed."""
 
-    begin: Callable[[State], None]
+    begin: Callable[[S], None]
     """Deal a new episode, after `open_deal`, and `ask` for its first decision."""
-    apply: Callable[[State, int], None]
+    apply: Callable[[S, int], None]
     """Make a legal move; then `ask` for the next decision, or set rewards and `finish`."""
     is_public: Callable[[int], bool]
     """Whether the other seats see this action."""
-    observe: Callable[[State, int, Array], None]
+    observe: Callable[[S, int, Array], None]
     """Write what a seat knows."""
-    reveal: Callable[[State, Array], None]
+    global_state: Callable[[S, Array], None]
     """Write the full-information state."""
-    redeal: Callable[[State], None] | None = None
+    redeal: Callable[[S], None] | None = None
     """Deal afresh, from `game.rng`, all that the seat to act has not seen."""
-    prospects: Callable[[State, Array], None] = no_prospects
-    """Estimate each seat's final reward at the start of a deal, from the score alone."""
+    potential: Callable[[S, Array], None] = no_potential
+    """Estimate each seat's final reward from the score alone, for potential-based shaping."""
 
 
 @compiled
-def _clear(game: State) -> None:
+def _clear(game: BaseState) -> None:
     game.over = False
     game.deals = 0
     game.starts += 1
@@ -51,19 +54,13 @@ def _clear(game: State) -> None:
 
 
 @compiled
-def log_move(game: State, log: Array, action: int) -> None:
-    log[game.moves] = game.player << 8 | action
-    game.moves += 1
-
-
-@compiled
-def _forfeit(game: State) -> None:
+def _forfeit(game: BaseState) -> None:
     game.rewards[game.player] = game.forfeit
     finish(game)
 
 
 @compiled
-def _write_mask(game: State, seat: int, mask: Array) -> None:
+def _write_mask(game: BaseState, seat: int, mask: Array) -> None:
     mask.fill(0)
     if seat == game.player:
         for word in range(WORDS):
@@ -74,7 +71,14 @@ class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
     def __init__(self, engine: Engine) -> None:
-        begin, apply, is_public, observe, reveal, redeal, prospects = engine
+        begin, apply, is_public, observe, global_state, redeal, potential = engine
+
+        @inlined
+        def make_move(game: BaseState, log: Array, action: int) -> None:
+            if is_public(action):
+                log[game.moves] = pack_move(game.player, action)
+                game.moves += 1
+            apply(game, action)
 
         @kernel
         def start(games: Array, rows: Array) -> None:
@@ -106,9 +110,7 @@ class Kernels:
                 if not game.over and not is_legal(game, action):
                     _forfeit(game)
                 while not game.over:
-                    if is_public(action):
-                        log_move(game, logs[rows[i]], action)
-                    apply(game, action)
+                    make_move(game, logs[rows[i]], action)
                     if not skip_forced or count_legal(game) != 1:
                         break
                     action = nth_legal(game, 0)
@@ -122,7 +124,24 @@ class Kernels:
                     begin(game)
 
         @kernel
-        def look(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+        def to_decision(
+            games: Array, logs: Array, rows: Array, lineup: Array, asked: Array, out: Array
+        ) -> int:
+            """Make the forced moves of players that are not `asked` at those. Write the rows in
+            which a player must then decide, and give their number."""
+            count = 0
+            for row in rows:
+                game = games[row]
+                while not game.over and lineup[row, game.player] != EXTERNAL:
+                    if asked[lineup[row, game.player]] or count_legal(game) > 1:
+                        out[count] = row
+                        count += 1
+                        break
+                    make_move(game, logs[row], nth_legal(game, 0))
+            return count
+
+        @kernel
+        def observe_all(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
             """A negative seat stands for the seat to act, and is replaced by it."""
             for i in range(len(rows)):
                 game = games[rows[i]]
@@ -137,9 +156,7 @@ class Kernels:
             """Gives the seat to act, OVER or ILLEGAL. Few arguments make a quick call."""
             game = games[0]
             if is_legal(game, action):
-                if is_public(action):
-                    log_move(game, logs[0], action)
-                apply(game, action)
+                make_move(game, logs[0], action)
             elif may_forfeit:
                 _forfeit(game)
             else:
@@ -147,19 +164,19 @@ class Kernels:
             return OVER if game.over else game.player
 
         @kernel
-        def look_one(games: Array, seat: int, zeros: Array, mask: Array) -> None:
+        def observe_one(games: Array, seat: int, zeros: Array, mask: Array) -> None:
             observe(games[0], seat, zeros)
             _write_mask(games[0], seat, mask)
 
         @kernel
-        def reveal_all(games: Array, rows: Array, zeros: Array) -> None:
+        def global_states(games: Array, rows: Array, zeros: Array) -> None:
             for i in range(len(rows)):
-                reveal(games[rows[i]], zeros[i])
+                global_state(games[rows[i]], zeros[i])
 
         @kernel
         def estimate(games: Array, rows: Array, zeros: Array) -> None:
             for i in range(len(rows)):
-                prospects(games[rows[i]], zeros[i])
+                potential(games[rows[i]], zeros[i])
 
         @kernel
         def resample(games: Array) -> None:
@@ -167,5 +184,6 @@ class Kernels:
             redeal(games[0])  # type: ignore[misc]
 
         self.start, self.first_illegal, self.advance = start, first_illegal, advance
-        self.look, self.advance_one, self.look_one = look, advance_one, look_one
-        self.reveal, self.prospects, self.resample = reveal_all, estimate, resample
+        self.observe, self.advance_one, self.observe_one = observe_all, advance_one, observe_one
+        self.global_state, self.potential, self.resample = global_states, estimate, resample
+        self.to_decision = to_decision

@@ -1,58 +1,79 @@
 """The fields that every game's state begins with, and the set of legal actions."""
 
-from typing import Any
+from typing import Annotated, get_type_hints
 
 import numpy as np
 
 from .bits import count, lowest, nth, without_lowest
 from .jit import compiled
 
-State = Any
-"""One game: a NumPy record, made by `state_dtype`, whose fields read as attributes."""
-
+Array = np.ndarray
 MAX_SEATS = 4
 MAX_TALLIES = 20
 WORDS = 4
 MAX_ACTIONS = 64 * WORDS
 
 
-def state_dtype(*fields: tuple[Any, ...]) -> np.dtype:
-    """The dtype of a game's state: the common fields around the game's own."""
-    often_read = [
-        ("legal", np.int64, WORDS),  # one bit an action
-        ("player", np.int64),  # the seat to act
-        ("seats", np.int64),
-        ("moves", np.int64),  # public moves in this deal
-        ("over", np.bool_),
+class BaseState:
+    """The fields of every game's state. A game adds its own in a subclass.
+
+    The class is for readers and type checkers, and is never instantiated: a state is a NumPy
+    record of `state_dtype(cls)`. An array field is `Annotated[Array, dtype, shape]`.
+    """
+
+    legal: Annotated[Array, np.int64, WORDS]  # one bit an action
+    player: int  # the seat to act
+    seats: int
+    moves: int  # public moves in this deal
+    over: bool
+
+    seed: np.uint64
+    episode: int
+    deals: int  # finished in this episode
+    rng: np.uint64
+    starts: int  # episodes begun in this record
+    forfeit: float
+    rewards: Annotated[Array, np.float64, MAX_SEATS]
+    outcome: Annotated[Array, np.int64, MAX_SEATS]  # totals or places, so far
+    tally: Annotated[Array, np.int32, (MAX_SEATS, MAX_TALLIES)]  # for `Game.figures`
+
+
+def state_dtype(state: type[BaseState]) -> np.dtype:
+    """The record type of a state class. What is seldom read comes last, out of the CPU's way."""
+    fields = [
+        (name, *getattr(kind, "__metadata__", [np.int64 if kind is int else kind]))
+        for name, kind in get_type_hints(state, include_extras=True).items()
     ]
-    seldom_read = [
-        ("seed", np.uint64),
-        ("episode", np.int64),
-        ("deals", np.int64),  # finished in this episode
-        ("rng", np.uint64),
-        ("starts", np.int64),  # episodes begun in this record
-        ("forfeit", np.float64),
-        ("rewards", np.float64, MAX_SEATS),
-        ("outcome", np.int64, MAX_SEATS),  # totals or places, so far
-        ("tally", np.int32, (MAX_SEATS, MAX_TALLIES)),  # what `Game.figures` are made from
-    ]
-    return np.dtype([*often_read, *fields, *seldom_read], align=True)
+    seldom_read = slice([name for name, *_ in fields].index("seed"), len(BaseState.__annotations__))
+    moved = fields[: seldom_read.start] + fields[seldom_read.stop :] + fields[seldom_read]
+    return np.dtype(moved, align=True)
 
 
 @compiled
-def seat_after(game: State, seat: int, steps: int) -> int:
+def pack_move(seat: int, action: int) -> int:
+    return seat << 8 | action
+
+
+@compiled
+def unpack_move(move: int) -> tuple[int, int]:
+    """The seat and the action."""
+    return move >> 8, move & 255
+
+
+@compiled
+def seat_after(game: BaseState, seat: int, steps: int) -> int:
     """The seat `steps` places to the right, at most once round the table."""
     seat += steps
     return seat - game.seats if seat >= game.seats else seat
 
 
 @compiled
-def steps_between(game: State, seat: int, other: int) -> int:
+def steps_between(game: BaseState, seat: int, other: int) -> int:
     return other - seat if other >= seat else other - seat + game.seats
 
 
 @compiled
-def ask(game: State, seat: int) -> None:
+def ask(game: BaseState, seat: int) -> None:
     """Give the next decision to `seat`, with no action allowed yet."""
     game.player = seat
     for word in range(WORDS):
@@ -60,12 +81,12 @@ def ask(game: State, seat: int) -> None:
 
 
 @compiled
-def allow(game: State, action: int) -> None:
+def allow(game: BaseState, action: int) -> None:
     game.legal[action >> 6] |= 1 << (action & 63)
 
 
 @compiled
-def allow_each(game: State, first: int, offsets: int) -> None:
+def allow_each(game: BaseState, first: int, offsets: int) -> None:
     """Allow `first + offset` for each member of `offsets`. `first` is below the last word."""
     word, shift = first >> 6, first & 63
     game.legal[word] |= offsets << shift
@@ -73,12 +94,12 @@ def allow_each(game: State, first: int, offsets: int) -> None:
 
 
 @compiled
-def is_legal(game: State, action: int) -> bool:
+def is_legal(game: BaseState, action: int) -> bool:
     return 0 <= action < MAX_ACTIONS and game.legal[action >> 6] >> (action & 63) & 1 == 1
 
 
 @compiled
-def count_legal(game: State) -> int:
+def count_legal(game: BaseState) -> int:
     total = 0
     for word in range(WORDS):
         total += count(game.legal[word])
@@ -86,7 +107,7 @@ def count_legal(game: State) -> int:
 
 
 @compiled
-def nth_legal(game: State, n: int) -> int:
+def nth_legal(game: BaseState, n: int) -> int:
     word = 0
     while n >= count(game.legal[word]):
         n -= count(game.legal[word])
@@ -119,7 +140,7 @@ def unscaled(value: float, scale: int, low: int, high: int) -> int:
 
 
 @compiled
-def finish(game: State) -> None:
+def finish(game: BaseState) -> None:
     """End the episode. The game has set its rewards."""
     ask(game, game.player)
     game.over = True

@@ -1,34 +1,57 @@
 """What a game provides so that people can watch it, play it and ask about it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from chinchon_env.spec.game import Game, View
 
 from .scene import Scene
 from .shapes import Drawing
 
-if TYPE_CHECKING:
-    from ..game import View
-    from ..tables import Tables
+
+class Table(Protocol):
+    """What `pose` may do with a simulator of one game."""
+
+    seats: int
+    all: np.ndarray
+    states: np.ndarray
+
+    def start_with(self, row: int, seed: int, episode: int, deal: Mapping[str, Any]) -> None: ...
+    def advance(self, rows: np.ndarray, actions: np.ndarray) -> Any: ...
+    def state(self, row: int) -> Any: ...
+    def legal(self, row: int) -> list[int]: ...
 
 
 class Presenter(NamedTuple):
-    """Functions of `views` get one for each seat whose cards may be shown, and nothing else."""
+    """A scene is made from the view of each seat whose cards may be shown, and nothing else.
 
-    scene: Callable[[Sequence["View"]], Scene]
+    Those views also hold the seat's vector, as `observation`.
+    """
+
+    scene: Callable[[Sequence[View]], Scene]
     """The table as it is."""
-    result: Callable[[Sequence["View"]], Scene]
+    result: Callable[[Sequence[View]], Scene]
     """The deal that has just ended."""
     face: Callable[[str], Drawing]
     """A card's art."""
     colour: Callable[[str], str]
     """A card's colour in a terminal: red, green, yellow, blue, magenta, or empty."""
-    wording: Callable[[str, "View"], str]
+    wording: Callable[[str, View], str]
     """An action in words, verb first, given any seat's view of the table before it."""
-    question: Callable[["View"], str]
+    question: Callable[[View], str]
     """What the seat to act is asked."""
     read_cards: Callable[[str], list[set[str]]]
     """For each card in a typed word, the names that moves may give it. Empty for other words."""
     guide: Callable[[Mapping[str, Any]], str]
     """The rules in brief, under these options."""
-    pose: Callable[["Tables", str, str, Mapping[str, Any]], list[str]]
+    pose: Callable[[Table, str, str, Mapping[str, Any]], list[str]]
     """Set a table up from seat 0's hand, the cards on view and other facts; list assumptions."""
+
+
+def presenter_of(game: Game) -> Presenter:
+    if game.ui is None:
+        raise ValueError(f"{game.name} cannot be shown: its Game has no ui")
+    return import_module(game.ui).PRESENTER

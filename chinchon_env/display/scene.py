@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 BACK = "??"
 """A card that lies face down."""
+Team = Literal["red", "black", ""]
 
 
 class Group(NamedTuple):
@@ -21,7 +22,7 @@ class Seat(NamedTuple):
     groups: Sequence[Group]
     status: str
     """Its score, or how far it has come."""
-    team: Literal["red", "black", ""] = ""
+    team: Team = ""
     """Empty unless it is known."""
     turn: str = ""
     """The decision that it faces, if that may be shown."""

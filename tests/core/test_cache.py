@@ -36,7 +36,7 @@ def bonus():
     return EXTRA
 """
 KUHN = """
-from chinchon_env.batch import Batch
+from chinchon_env.envs.batch import Batch
 from tests.kuhn import GAME
 games = Batch(GAME, 4)
 games.reset(seed=0)

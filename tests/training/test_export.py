@@ -7,12 +7,12 @@ import pytest
 import torch
 
 from chinchon_env import make_agent
-from chinchon_env.batch import Batch
-from chinchon_env.registry import find_game
+from chinchon_env.envs.batch import Batch
+from chinchon_env.spec.registry import find_game
 from chinchon_training import load_agent, load_config
-from chinchon_training.checkpoint import encode_checkpoint
 from chinchon_training.cli import main
 from chinchon_training.networks import Shape
+from chinchon_training.storage.checkpoint import encode_checkpoint
 
 RULES = {
     "chinchon": [{}, {"num_players": 4, "deck": 50}, {"num_players": 3, "deck": 48}],

@@ -2,7 +2,7 @@ import pytest
 
 from chinchon_training import evaluate, load_config
 from chinchon_training.agents import PRETRAINED
-from chinchon_training.checkpoint import read_checkpoint
+from chinchon_training.storage.checkpoint import read_checkpoint
 
 
 @pytest.mark.parametrize("game", ["chinchon", "sasaki"])

@@ -11,17 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-COMMANDS = (
-    "train",
-    "eval",
-    "tournament",
-    "exploit",
-    "play",
-    "advise",
-    "replay",
-    "export",
-    "bench",
-)
+COMMANDS = ("train", "eval", "tournament", "exploit", "play", "advise", "replay", "export", "bench")
 _MISTAKE, _INTERRUPTED = 2, 130
 
 
@@ -46,15 +36,15 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     from chinchon_env.errors import AgentError, printable
-    from chinchon_env.extras import MissingExtraError, extras_explained
+    from chinchon_env.optional import MissingLibraryError, explain_missing_library
 
     try:
-        with extras_explained():
+        with explain_missing_library():
             return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (ValueError, OSError, AgentError, MissingExtraError) as error:
+    except (ValueError, OSError, AgentError, MissingLibraryError) as error:
         print(f"chinchon {args.command}: {printable(str(error))}", file=sys.stderr)
         return _MISTAKE
     except KeyboardInterrupt:

@@ -40,9 +40,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _on_typed_position(args: argparse.Namespace) -> None:
-    from ..agents import find_agent, game_for
-    from ..watching.advice import advise_on_account
-    from ..watching.opinions import Adviser
+    from chinchon_env.agents.resolve import find_agent
+
+    from ..agents import game_for
+    from ..play.advice import advise_on_account
+    from ..play.opinions import Adviser
 
     if args.line is not None or args.move is not None:
         raise ValueError("--line and --move go with --record, not with --hand")
@@ -52,10 +54,10 @@ def _on_typed_position(args: argparse.Namespace) -> None:
 
 
 def _on_record(args: argparse.Namespace) -> None:
-    from chinchon_env.records import numbered_records
+    from chinchon_env.records.files import numbered_records
 
-    from ..watching.advice import advise_on_record
-    from ..watching.frames import Advisers
+    from ..play.advice import advise_on_record
+    from ..play.frames import advisers
 
     if args.table or args.fact or args.game or args.rule:
         raise ValueError("a record says it all: leave out --table, --fact, --game and --rule")
@@ -66,4 +68,4 @@ def _on_record(args: argparse.Namespace) -> None:
     if args.move is None and record.rewards is not None:
         raise ValueError(f"say which decision with --move, from 1 to {len(record.actions)}")
     move = len(record.actions) + 1 if args.move is None else args.move
-    advise_on_record(Advisers(args.agent).for_record(record), record, move)
+    advise_on_record(advisers(args.agent)(record), record, move)

@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from chinchon_env.registry import GAMES, find_game
+    from chinchon_env.spec.registry import GAMES, find_game
 
-    from ..speed import speeds
+    from ..experiments.speed import speeds
 
     if not 0 < args.seconds <= 3600:
         raise ValueError(f"--seconds must be above 0 and at most 3,600, not {args.seconds}")

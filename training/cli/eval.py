@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..evaluation import tables
     from ..evaluation.evaluate import evaluate
-    from ..files import check_writable
+    from ..evaluation.report import text
+    from ..storage.outputs import check_writable
     from .output import show
 
     check_writable(args.report)
@@ -42,4 +42,4 @@ def run(args: argparse.Namespace) -> None:
         record=args.record,
         quiet=False,
     )
-    show(args, result["agent"], result, tables.evaluation_rows(result))
+    show(args, result["agent"], result, text.evaluation_rows(result))

@@ -25,12 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from chinchon_env import checks
+    from chinchon_env.agents.resolve import find_agent
+    from chinchon_env.envs.aec import seat_agent
     from chinchon_env.records import RecordWriter
+    from chinchon_env.spec import checks
 
-    from ..agents import find_agent, game_for
-    from ..watching.opinions import Adviser
-    from ..watching.sitting import Quit, Sitting
+    from ..agents import game_for
+    from ..play.interactive import InteractiveGame, Quit
+    from ..play.opinions import Adviser
 
     against = args.against or ["expert"]
     game, options = game_for([*against, args.hint], args.game, dict(args.rule))
@@ -44,18 +46,18 @@ def run(args: argparse.Namespace) -> None:
         )
     sources = [find_agent(spec, game) for spec in against] * len(seats)
     others = {
-        other: source.player(game, options, seed + other)
+        other: seat_agent(source, game, options, seed + other)
         for other, source in zip(seats, sources, strict=False)
     }
     helper = Adviser(find_agent(args.hint, game), game, options)
 
     with ExitStack() as stack, suppress(Quit):
         writer = stack.enter_context(RecordWriter(args.record)) if args.record else None
-        sitting = Sitting(game, options, seat, others, helper)
+        interactive = InteractiveGame(game, options, seat, others, helper)
         for episode in range(games):
             try:
-                sitting.play(seed, episode)
+                interactive.play(seed, episode)
             finally:  # a game that is left or interrupted is kept as far as it went
-                if writer and (record := sitting.record()).actions:
+                if writer and (record := interactive.record()).actions:
                     writer.write(record)
     print(f"For the same cards again: --seed {seed}")

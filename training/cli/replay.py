@@ -40,12 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from chinchon_env.errors import printable
 
-    from ..watching.frames import Advisers
-    from ..watching.page import Page
-    from ..watching.transcript import print_transcript
+    from ..play.frames import advisers
+    from ..play.page import Page
+    from ..play.transcript import print_transcript
 
     records = _records(args)
-    adviser_for = Advisers(args.agent).for_record if args.agent else lambda record: None
+    adviser_for = advisers(args.agent) if args.agent else lambda record: None
     if args.html is None:
         for line, record in records:
             print_transcript(line, record, args.seat, adviser_for(record))
@@ -65,8 +65,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _records(args: argparse.Namespace) -> Iterator[tuple[int, "Record"]]:
-    from chinchon_env import checks
-    from chinchon_env.records import numbered_records
+    from chinchon_env.records.files import numbered_records
+    from chinchon_env.spec import checks
 
     line = None
     for line, record in numbered_records(args.file, *(args.line or ())):

@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..evaluation import tables
+    from ..evaluation.report import text
     from ..evaluation.tournament import tournament
-    from ..files import check_writable, write_atomically
+    from ..storage.outputs import check_writable, write_atomically
     from .output import show
 
     check_writable(args.report)
@@ -34,6 +34,6 @@ def run(args: argparse.Namespace) -> None:
         quiet=False,
     )
     title = f"{result['games']:,} games a pairing"
-    show(args, title, result, tables.rating_rows(result), tables.cross_rows(result))
+    show(args, title, result, text.rating_rows(result), text.cross_rows(result))
     if args.csv:
-        write_atomically(args.csv, tables.tournament_csv(result).encode(errors="replace"))
+        write_atomically(args.csv, text.tournament_csv(result).encode(errors="replace"))

@@ -23,8 +23,8 @@ def run(args: argparse.Namespace) -> None:
     config = load_config(args.config).changed(settings)
 
     # torch loads only now, so that a slip in the config is told at once.
-    from ..runs import stored_config
-    from ..trainer import train
+    from ..learning.trainer import train
+    from ..storage.runs import stored_config
 
     if args.resume and (stored := stored_config(args.out.expanduser())):
         if stored.game != config.game:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from chinchon_env.game import Game
-from chinchon_env.options import Options
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
 
-from ..streams import EVALUATION
+from ..seeds import EVALUATION
 from ..versions import versions
 
 FORMAT = 1

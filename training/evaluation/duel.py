@@ -1,19 +1,20 @@
 """One agent against another, on deals that are each played once for every seating."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 
-from chinchon_env.game import Game
-from chinchon_env.options import Options
+from chinchon_env.agents.resolve import AgentSource
+from chinchon_env.agents.runner import Runner
+from chinchon_env.envs.aec import seat_agent
 from chinchon_env.records import Record
-from chinchon_env.seating import pick
-from chinchon_env.tables import Tables
+from chinchon_env.simulator import Simulator
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
 
-from ..agents import Source
-from ..streams import EVALUATION, derive
+from ..seeds import EVALUATION, derive
 from .statistics import Ratio
 
 Array = np.ndarray
@@ -30,8 +31,8 @@ class Duel:
         self,
         game: Game,
         options: Options,
-        agent: Source,
-        against: Source,
+        agent: AgentSource,
+        against: AgentSource,
         seed: int,
         *,
         team: bool = False,
@@ -45,12 +46,15 @@ class Duel:
         self._teams = game.teams if team else None
         self._first_episode, self._record, self._tick = first_episode, record, tick
         self._players = [
-            s.player(game, options, derive(seed, i)) for i, s in enumerate((agent, against))
+            seat_agent(s, game, options, derive(seed, i)) for i, s in enumerate((agent, against))
         ]
         self.seatings = 2 if team else options.seats
-        # An agent with a memory may be dear to make, so it gets one table.
+        # An agent with a memory may be dear to make, so it plays one game at a time.
         has_memory = any(player.has_memory for player in self._players)
-        self._tables = Tables(game, [options], 1 if has_memory else _DEALS_AT_ONCE * self.seatings)
+        self._simulator = Simulator(
+            game, [options], 1 if has_memory else _DEALS_AT_ONCE * self.seatings
+        )
+        self._runner = Runner(self._simulator, self._players, skip_forced=False)
 
         self.deals = 0
         most = -options.forfeit * (options.seats - 1)  # no seat can lose more than a forfeit
@@ -63,7 +67,7 @@ class Duel:
 
     def play(self, deals: int, samples: Callable[[Array], None] = lambda rewards: None) -> None:
         """Play so many more deals. `samples` is shown each deal's reward, in order."""
-        at_once = max(len(self._tables.all) // self.seatings, 1)
+        at_once = max(len(self._simulator.all) // self.seatings, 1)
         for done in range(0, deals, at_once):
             samples(self._play_deals(min(at_once, deals - done)))
 
@@ -88,7 +92,7 @@ class Duel:
 
     def _play_deals(self, deals: int) -> Array:
         games = self.deals * self.seatings + np.arange(deals * self.seatings)
-        parts = np.array_split(games, ceil(len(games) / len(self._tables.all)))
+        parts = np.array_split(games, ceil(len(games) / len(self._simulator.all)))
         rewards, tallies = map(np.concatenate, zip(*map(self._play_games, parts), strict=True))
         self.deals += deals
 
@@ -105,51 +109,38 @@ class Duel:
 
     def _play_games(self, games: Array) -> tuple[Array, Array]:
         """The agent's reward and tallies in each game."""
-        tables, seats = self._tables, self._options.seats
-        rows = tables.all[: len(games)]
+        simulator, seats = self._simulator, self._options.seats
+        rows = simulator.all[: len(games)]
         deal, seating = np.divmod(games, self.seatings)
-        tables.start(rows, self._seed, self._first_episode + deal)
+        simulator.start(rows, self._seed, self._first_episode + deal)
         if self._teams:
-            is_agents = self._teams(tables.states[rows]) == (seating == 0)[:, None]
+            is_agents = self._teams(simulator.states[rows]) == (seating == 0)[:, None]
         else:
             is_agents = seating[:, None] == np.arange(seats)
 
-        live, moves = rows, []
-        while len(live):
-            sight, actions = tables.look(live), np.empty(len(live), np.int64)
-            agent_moves = is_agents[live, sight.seats]
-            for player, own in zip(self._players, (agent_moves, ~agent_moves), strict=True):
-                if own.any():
-                    actions[own] = player.act(tables, live[own], pick(sight, own))
-            if self._record:
-                moves.append((live, actions))
-            done = tables.advance(live, actions).done
-            self._tick(int(done.sum()))
-            live = live[~done]
+        self._runner.lineup[rows] = ~is_agents
+        moves = [move for move in self._runner.play(rows) if self._record]
+        self._tick(len(rows))
 
-        states = tables.states[rows]
-        self._write_records(states, is_agents, moves)
+        states = simulator.states[rows]
+        if self._record:
+            for record in self._records(states, is_agents, moves):
+                self._record(record)
         # A team's reward is its total over two seats, also for a team of one or three, so
         # that what one team wins the other loses.
         rewards = (states["rewards"][:, :seats] * is_agents).sum(1) / (2 if self._teams else 1)
         return rewards, (states["tally"][:, :seats] * is_agents[:, :, None]).sum(1)
 
-    def _write_records(
-        self, states: Array, is_agents: Array, moves: list[tuple[Array, Array]]
-    ) -> None:
-        if self._record is None:
-            return
+    def _records(self, states: Array, is_agents: Array, moves: list[Any]) -> Iterator[Record]:
         rows, actions = map(np.concatenate, zip(*moves, strict=True))
         by_game = np.split(actions[rows.argsort(kind="stable")], np.bincount(rows).cumsum()[:-1])
         for state, seats, played in zip(states, is_agents, by_game, strict=True):
-            self._record(
-                Record(
-                    game=self._game.name,
-                    rules=self._options.as_dict(),
-                    seed=self._seed,
-                    episode=int(state["episode"]),
-                    agents=[self._players[not own].name for own in seats],
-                    actions=[self._game.actions[action] for action in played],
-                    rewards=state["rewards"][: len(seats)].tolist(),
-                )
+            yield Record(
+                game=self._game.name,
+                rules=self._options.as_dict(),
+                seed=self._seed,
+                episode=int(state["episode"]),
+                agents=[self._players[not own].name for own in seats],
+                actions=[self._game.actions[action] for action in played],
+                rewards=state["rewards"][: len(seats)].tolist(),
             )

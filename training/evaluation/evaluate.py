@@ -6,11 +6,12 @@ from contextlib import ExitStack
 from math import ceil, inf
 from typing import Any
 
-from chinchon_env import checks
+from chinchon_env.agents.resolve import Spec, find_agent
 from chinchon_env.errors import brief, printable
 from chinchon_env.records import RecordWriter
+from chinchon_env.spec import checks
 
-from ..agents import Spec, find_agent, game_for
+from ..agents import game_for
 from .common import MAX_GAMES, Result, progress, setting
 from .duel import Duel
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env import checks
-from chinchon_env.game import Game
+from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.spec import checks
+from chinchon_env.spec.game import Game
 
-from ..agents import Source, Spec, checkpoint_of, find_agent, game_for
+from ..agents import checkpoint_of, game_for
 from .common import MAX_GAMES, Result, progress, setting
 from .duel import Duel
 from .evaluate import DEFAULT_GAMES
@@ -69,10 +70,10 @@ def tournament(
     }
 
 
-def _entrants(spec: Spec, game: Game, sample: bool) -> list[Source]:
-    if callable(spec) or not (os.path.isdir(spec) and checkpoint_of(spec)):  # noqa: PTH112
+def _entrants(spec: Spec, game: Game, sample: bool) -> list[AgentSource]:
+    if not isinstance(spec, str | os.PathLike) or not (os.path.isdir(spec) and checkpoint_of(spec)):  # noqa: PTH112
         return [find_agent(spec, game, sample=sample)]
-    from ..runs import checkpoint_paths
+    from ..storage.runs import checkpoint_paths
 
     return [find_agent(path, game, sample=sample) for path in checkpoint_paths(Path(spec))]
 

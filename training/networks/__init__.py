@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from chinchon_env.game import Game
+from chinchon_env.spec.game import Game
 
 from ..config import Config
 from .base import Features, Network

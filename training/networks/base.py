@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from chinchon_env.game import Game
+from chinchon_env.spec.game import Game
 
 FORBIDDEN = -1e9
 Features = tuple[Tensor, ...]
@@ -57,7 +57,7 @@ class Network(nn.Module):
         self.register_buffer(name, torch.tensor(values, dtype=dtype), persistent=False)
 
 
-def quiet(inputs: int, outputs: int) -> nn.Linear:
+def output_layer(inputs: int, outputs: int) -> nn.Linear:
     """An output layer that starts near zero, so that the first policy is nearly uniform."""
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=0.01)

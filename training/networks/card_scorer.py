@@ -7,12 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from chinchon_env.chinchon.actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
-from chinchon_env.chinchon.cards import CARDS
-from chinchon_env.chinchon.melds import SLOTS
-from chinchon_env.game import Game
+from chinchon_env.core.bits import members_of
+from chinchon_env.games.chinchon.actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
+from chinchon_env.games.chinchon.cards import CARDS, RANKED
+from chinchon_env.games.chinchon.deck import above, below, choose_deck, same_rank
+from chinchon_env.games.chinchon.melds import SLOTS
+from chinchon_env.games.chinchon.options import DECKS
+from chinchon_env.games.chinchon.state import DTYPE, State
+from chinchon_env.spec.game import Game
 
-from .base import Features, Network, quiet
+from .base import Features, Network, output_layer
 
 _NONE = CARDS  # the card beyond the end of a run, and in an empty slot
 _HINTS = (
@@ -31,26 +35,29 @@ _STATUSES = 5  # in hand, unseen, taken by the next seat, thrown by it, taken by
 _IS_TOP = 5 * _STATUSES + 2  # a card has these for 4 neighbours and its rank; value; wild; top
 
 
-def _neighbours(ranks: list[int]) -> np.ndarray:
-    """For each card: itself, two below to two above it in a run, and the rest of its rank."""
-    table = np.full((CARDS + 1, 8), _NONE)
-    table[:, 0] = range(CARDS + 1)
-    for suit in range(4):
-        line = [_NONE] * 2 + [12 * suit + rank for rank in ranks] + [_NONE] * 2
-        for at, card in enumerate(line[2:-2], start=2):
-            table[card, 1:5] = line[at - 2 : at] + line[at + 1 : at + 3]
-            table[card, 5:] = [(card + 12 * step) % 48 for step in (1, 2, 3)]
-    return table
+def _flags(cards: int) -> np.ndarray:
+    return cards >> np.arange(CARDS) & 1
+
+
+def _neighbours(deck: State, card: int) -> list[int]:
+    """The card itself, two below to two above it in a run, and the rest of its rank."""
+    own = 1 << card & RANKED
+    down, up = below(deck, own), above(deck, own)
+    line = [below(deck, down), down, up, above(deck, up)]
+    rank = members_of(same_rank(own, 1) ^ own) or [_NONE] * 3
+    return [card, *(members_of(place)[0] if place else _NONE for place in line), *rank]
 
 
 def _decks() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each deck's neighbours, its cards, and their face values / 10."""
-    short, full = [*range(7), 9, 10, 11], list(range(12))
-    rank = np.arange(CARDS) % 12
-    ranked = np.arange(CARDS) < 48
-    cards = np.stack([ranked & np.isin(rank, short), ranked, np.ones(CARDS, bool)])
-    values = np.stack([np.minimum(rank + 1, 10)] * 2 + [(rank + 1) * ranked]) / 10
-    return np.concatenate([_neighbours(r) for r in (short, full, full)]), cards, values
+    decks = np.zeros(len(DECKS), DTYPE).view(np.recarray)
+    for deck, size in zip(decks, DECKS, strict=True):
+        choose_deck(deck, size, wild_ace=False)
+    return (
+        np.array([_neighbours(deck, card) for deck in decks for card in range(CARDS + 1)]),
+        np.array([_flags(deck.deck) for deck in decks]),
+        np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in decks]),
+    )
 
 
 class CardScorer(Network):
@@ -80,8 +87,8 @@ class CardScorer(Network):
             nn.ReLU(),
         )
         self.advice = nn.Linear(width, move_width, bias=False)
-        self.card_head = quiet(move_width, 3)  # discard, close, lay
-        self.table_head = quiet(width, 4)  # value, draw:stock, draw:discard, done
+        self.card_head = output_layer(move_width, 3)  # discard, close, lay
+        self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
 
     def encode(self, observation: Tensor, legal: Tensor) -> Features:
         def block(name: str) -> Tensor:

@@ -2,9 +2,9 @@
 
 from torch import Tensor, nn
 
-from chinchon_env.game import Game
+from chinchon_env.spec.game import Game
 
-from .base import Features, Network, quiet
+from .base import Features, Network, output_layer
 
 
 class Mlp(Network):
@@ -13,7 +13,7 @@ class Mlp(Network):
         self.body = nn.Sequential(
             nn.Linear(game.observation.size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
-        self.head = quiet(width, self.actions + 1)
+        self.head = output_layer(width, self.actions + 1)
 
     def encode(self, observation: Tensor, legal: Tensor) -> Features:
         return (observation,)

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from chinchon_env.game import Game
-from chinchon_env.sasaki.actions import COUNTS, KICK, KIND, LENGTH, RANK, RUN, STOP, WEAKEST_SPECIAL
-from chinchon_env.sasaki.cards import FACES, HAND
+from chinchon_env.games.sasaki.actions import BEATS, COUNTS, KICK, KIND, LENGTH, RUN, STOP
+from chinchon_env.games.sasaki.cards import FACES, HAND
+from chinchon_env.games.sasaki.options import PAIR_SEQUENCES
+from chinchon_env.spec.game import Game
 
-from .base import Features, Network, quiet
+from .base import Features, Network, output_layer
 
 _RECENT_USED = 4
 
@@ -27,15 +28,13 @@ def _log_chances() -> np.ndarray:
 
 
 def _answers() -> np.ndarray:
-    """For each action, where two stretches of the list of plays begin and end: the higher ones of
-    its kind and length, and the stronger specials. Rare exceptions are left to be learnt."""
-    bounds = np.zeros((len(KIND), 4), int)
-    kind, length, rank = KIND[:KICK], LENGTH[:KICK], RANK[:KICK]
-    for play in range(KICK):
-        alike = (kind == kind[play]) & (length == length[play])
-        end = alike.nonzero()[0][-1] + 1
-        stronger = (kind > kind[play]) & (kind >= WEAKEST_SPECIAL)
-        bounds[play] = end - (alike & (rank > rank[play])).sum(), end, KICK - stronger.sum(), KICK
+    """For each action, where two stretches of the list of plays begin and end: those that beat it
+    and are of its kind, and of a stronger kind. The black pig and `apart` are left to be learnt."""
+    bounds, kind = np.zeros((len(KIND), 4), int), KIND[:KICK]
+    for play, beaten_by in enumerate(BEATS[PAIR_SEQUENCES.index("special")]):
+        for at, answers in ((0, kind == kind[play]), (2, kind > kind[play])):
+            if len(found := (beaten_by & answers).nonzero()[0]):
+                bounds[play, at : at + 2] = found[0], found[-1] + 1
     return bounds
 
 
@@ -66,9 +65,9 @@ class MoveScorer(Network):
         self.advice = nn.Linear(width, move_width, bias=False)
         self.move_in = nn.Linear(move.shape[1], move_width)
         self.scorer = nn.Sequential(
-            nn.ReLU(), nn.Linear(move_width, move_width), nn.ReLU(), quiet(move_width, 1)
+            nn.ReLU(), nn.Linear(move_width, move_width), nn.ReLU(), output_layer(move_width, 1)
         )
-        self.value_head = quiet(width, 1)
+        self.value_head = output_layer(width, 1)
         self.boldness = nn.Parameter(torch.tensor([3.0, -2.0]))
 
     def encode(self, observation: Tensor, legal: Tensor) -> Features:

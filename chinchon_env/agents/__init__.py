@@ -1,0 +1,1 @@
+"""What an agent is, how one is found by name, and the loop that lets agents move."""

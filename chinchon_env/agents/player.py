@@ -1,0 +1,150 @@
+"""Seating an agent in many games, whether or not it has a memory, and holding it to the rules."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from chinchon_env.errors import AgentError, NotAnAgentError, brief
+from chinchon_env.simulator import Observations, Simulator
+
+from .protocol import Agent, action_number
+from .resolve import AgentSource
+
+Array = np.ndarray
+
+_SEATED_BY: "WeakValueDictionary[int, AgentPlayer]" = WeakValueDictionary()
+"""By the id of an agent with a memory, the player that last seated it."""
+
+
+class Player(Protocol):
+    """Whatever a `Runner` asks for moves: an agent, a learner or a person."""
+
+    name: str
+    has_memory: bool
+    """If so, it is asked at forced moves too."""
+
+    def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
+        """Legal int64 actions for the seats to act in `rows`."""
+
+
+class AgentPlayer:
+    """One kind of agent, which makes the moves of any seats of a simulator.
+
+    An agent with a `reset` method has a memory. It is made once for each seat of each game that
+    it plays, reset before each episode, and given its seat's view.
+    """
+
+    def __init__(self, source: AgentSource, new_env: Callable[[], Any], *seeds: int) -> None:
+        """`new_env` makes what a factory is shown: an idle game, never one in play."""
+        self.name, self._source, self._new_env = source.name, source, new_env
+        self.reseed(*seeds)
+
+    def reseed(self, *seeds: int) -> None:
+        """Make the agents anew, with random numbers that `seeds` decide."""
+        self._seeds = seeds
+        self._agents: list[Agent] = []
+        self._seated: dict[tuple[int, int], Any] = {}
+        self._episode_of: dict[tuple[int, int], int] = {}
+        self.agent = self._new_agent()
+        self.has_memory = callable(getattr(self.agent, "reset", None))
+
+    def _new_agent(self) -> Agent:
+        """One object never holds the memory of two seats: if it is taken, a copy plays."""
+        seed = np.random.SeedSequence([*self._seeds, len(self._agents)]).generate_state(1)[0]
+        agent = self._source.make(self._new_env(), int(seed))
+        if callable(getattr(agent, "reset", None)):
+            holder = _SEATED_BY.get(id(agent))
+            if holder and any(agent is other for other in holder._agents):
+                agent = self._copy_of(agent)
+            _SEATED_BY[id(agent)] = self
+        if self._source.details.get("kind") == "object":
+            _restart_generators(agent, int(seed))
+        self._agents.append(agent)
+        return agent
+
+    def _copy_of(self, agent: Agent) -> Agent:
+        try:
+            return copy.deepcopy(agent)
+        except Exception as error:
+            raise NotAnAgentError(
+                f"{self.name} has a memory, so each seat needs its own, and it cannot be copied "
+                f"({error}): give a factory (env, seed) that makes a new one each time"
+            ) from error
+
+    def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
+        if self.has_memory:
+            moves = zip(rows.tolist(), *seen, strict=True)
+            actions = np.array([self._act_alone(simulator, *move) for move in moves], np.int64)
+        else:
+            actions = self._act_together(simulator, rows, seen)
+        if (i := simulator.first_illegal(rows, actions)) is not None:
+            raise self._fault(simulator, rows[i], str(simulator.refusal(rows[i], actions[i])))
+        return actions
+
+    def _act_together(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
+        try:
+            answer = self.agent.act(_obs(seen.observation, seen.action_mask))
+            actions = np.asarray(answer)
+        except Exception as error:
+            row = rows[self._row_that_raises(seen)]
+            raise self._fault(simulator, row, f"it raised {error!r}") from error
+        if actions.shape != rows.shape or actions.dtype.kind not in "iu":
+            cause = f"it gave {brief(answer)} for {len(rows)} rows, not one integer a row"
+            raise self._fault(simulator, rows[0], cause)
+        return actions.astype(np.int64)
+
+    def _row_that_raises(self, seen: Observations) -> int:
+        for i in range(len(seen.seats)):
+            try:
+                self.agent.act(_obs(seen.observation[i : i + 1], seen.action_mask[i : i + 1]))
+            except Exception:
+                return i
+        return 0
+
+    def _act_alone(
+        self, simulator: Simulator, row: int, seat: int, observation: Array, mask: Array
+    ) -> int:
+        place, episode = (row, int(seat)), int(simulator.states["starts"][row])
+        if place not in self._seated:
+            self._seated[place] = self._new_agent() if self._seated else self.agent
+        agent = self._seated[place]
+        obs = _obs(observation.copy(), mask.copy()) | {"view": simulator.view(*place)}
+        try:
+            if self._episode_of.get(place) != episode:
+                self._episode_of[place] = episode
+                agent.reset()
+            answer = agent.act(obs)
+        except Exception as error:
+            raise self._fault(simulator, row, f"it raised {error!r}") from error
+        try:
+            action = (
+                simulator.game.action_id(answer)
+                if isinstance(answer, str)
+                else action_number(answer)
+            )
+        except ValueError:
+            action = -1
+        if action < 0:
+            raise self._fault(simulator, row, str(simulator.refusal(row, answer)))
+        return action
+
+    def _fault(self, simulator: Simulator, row: int, cause: str) -> AgentError:
+        state = simulator.state(row)
+        return AgentError(
+            f"agent {self.name!r} failed in seat {state.player} at move {state.moves + 1} of deal "
+            f"{state.deals + 1}, seed {state.seed}, episode {state.episode}: {cause}"
+        )
+
+
+def _obs(observation: Array, mask: Array) -> dict[str, Any]:
+    return {"observation": observation, "action_mask": mask}
+
+
+def _restart_generators(agent: Agent, seed: int) -> None:
+    """An object takes no seed, so the NumPy generators among its attributes are given one."""
+    for number, value in enumerate(getattr(agent, "__dict__", {}).values()):
+        if isinstance(value, np.random.Generator):
+            value.bit_generator.state = type(value.bit_generator)([seed, number]).state

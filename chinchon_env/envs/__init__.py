@@ -1,0 +1,1 @@
+"""The simulator in the forms that RL libraries take."""

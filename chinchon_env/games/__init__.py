@@ -1,0 +1,1 @@
+"""The rules of each game. No game imports another."""

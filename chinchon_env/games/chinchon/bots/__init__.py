@@ -1,0 +1,1 @@
+"""Chinchón's baselines."""

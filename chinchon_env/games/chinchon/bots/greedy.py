@@ -1,0 +1,56 @@
+"""Chinchón's `greedy`: the move that leaves the least loose value now."""
+
+from chinchon_env.core.bits import lowest, only_lowest
+from chinchon_env.core.jit import compiled
+
+from ..actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
+from ..deck import beside, value
+from ..melds import CANNOT_CLOSE, SLOTS, is_set, loose_value, per_slot, weigh_discards
+from ..rules import top_of_pile
+from ..showdown import fitting, has_shown, meld_for
+from ..state import DRAWING, LAYING_OFF, State
+
+
+@compiled
+def greedy(game: State) -> int:
+    if game.phase == LAYING_OFF:
+        return best_lay_off(game, False)
+    top = top_of_pile(game) if game.phase == DRAWING else 0
+    slots, left, closing = per_slot(), per_slot(), per_slot()
+    weigh_discards(game, game.hands[game.player] | top, slots, per_slot(), left, closing)
+    best = (CANNOT_CLOSE + 1, 0, False, 0)
+    for slot in range(SLOTS):
+        # Of equal choices, leaving the top card where it is comes first.
+        choice = (closing[slot], left[slot], slots[slot] != top, slots[slot])
+        if choice < best:
+            best = choice
+    points, _, _, card = best
+    closes = points != CANNOT_CLOSE
+    if game.phase == DRAWING:
+        return DRAW_DISCARD if card != top or closes else DRAW_STOCK
+    return (CLOSE if closes else DISCARD) + lowest(card)
+
+
+@compiled
+def _cost_at_showdown(game: State, cards: int) -> int:
+    return value(game, cards) if has_shown(game, game.player) else loose_value(game, cards)
+
+
+@compiled
+def best_lay_off(game: State, looks_ahead: bool) -> int:
+    """Lay a card off if it pays. Looking ahead counts those that could follow it along a run."""
+    hand = game.hands[game.player]
+    action, least = DONE, _cost_at_showdown(game, hand)
+    fits = hand & fitting(game)
+    while fits:
+        card = only_lowest(fits)
+        fits ^= card
+        places = game.meld_places[meld_for(game, card)]
+        laid, following, stops = 0, card, is_set(places) or not looks_ahead
+        while following:
+            laid |= following
+            cost = _cost_at_showdown(game, hand ^ laid)
+            if cost < least:
+                action, least = LAY + lowest(card), cost
+            following = 0 if stops else beside(game, laid) & hand & ~laid & ~places
+    return action

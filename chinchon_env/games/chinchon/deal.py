@@ -1,0 +1,43 @@
+"""A chosen deal of Chinchón."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from chinchon_env.core.bits import bits_of, members_of
+from chinchon_env.spec import checks
+from chinchon_env.spec.deals import DealReader
+
+from .cards import HAND, NAMES
+from .observation import LOWEST_SCORE
+from .rules import add_to_pile, clear_table
+
+_KEYS = ("hands", "pile", "draws", "first", "scores")
+
+
+def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
+    game = games.view(np.recarray)[0]
+    seats, deck = int(game.seats), members_of(game.deck)
+    reader = DealReader(deal, _KEYS, {NAMES[card]: card for card in deck})
+    hands = reader.hands(seats, HAND)
+    pile = reader.cards("pile", deal.get("pile", ()))
+    draws = reader.cards("draws", deal.get("draws", ()))
+    first = checks.whole("first", deal.get("first", 0), 0, seats - 1)
+    given = deal.get("scores", [0] * seats)
+    scores = checks.wholes("scores", given, seats, LOWEST_SCORE, int(game.limit) - 1)
+
+    rest = [card for card in deck if card not in reader.named]
+    np.random.RandomState(divmod(int(game.rng), 2**32)).shuffle(rest)  # its stream never changes
+    if not pile:
+        if "pile" in deal or not rest:
+            raise ValueError("the pile needs at least one card")
+        pile = [rest.pop()]
+
+    clear_table(game)
+    game.hands[:seats], game.outcome[:seats] = [bits_of(hand) for hand in hands], scores
+    game.stock_size = len(rest) + len(draws)
+    game.stock[: game.stock_size] = rest + draws[::-1]
+    for card in pile:
+        add_to_pile(game, card)
+    game.first = game.player = first

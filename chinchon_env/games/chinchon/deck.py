@@ -1,0 +1,73 @@
+"""What the choice of deck decides: the cards in play, their values, and their neighbours."""
+
+from chinchon_env.core.bits import count
+from chinchon_env.core.jit import compiled
+
+from .cards import ACES, CARDS, JOKERS, RANKED, VALUE_BITS, WILD_VALUE
+from .state import State
+
+_SEVENS, _TWELVES = ACES << 6, ACES << 11
+_ACE_OF_OROS = 1
+
+
+@compiled
+def choose_deck(game: State, size: int, wild_ace: bool) -> None:
+    """Set which cards are in play, which are wild, and what each is worth."""
+    game.deck = RANKED
+    game.leaps = 0
+    game.wilds = _ACE_OF_OROS if wild_ace else 0
+    if size == 40:
+        game.deck &= ~(_SEVENS << 1 | _SEVENS << 2)
+        game.leaps = _SEVENS
+    elif size == 50:
+        game.deck |= JOKERS
+        game.wilds = JOKERS
+
+    for card in range(CARDS):
+        rank = card % 12 + 1
+        plain = rank if size == 50 else min(rank, 10)
+        game.values[card] = WILD_VALUE if game.wilds >> card & 1 else plain
+    for bit in range(VALUE_BITS):
+        cards = 0
+        for card in range(CARDS):
+            cards |= int(game.values[card] >> bit & 1 == 1) << card
+        game.value_bits[bit] = cards
+
+
+@compiled
+def value(game: State, cards: int) -> int:
+    """What loose cards cost: their values, added up one binary digit at a time."""
+    total = 0
+    for bit in range(VALUE_BITS):
+        total += count(cards & game.value_bits[bit]) << bit
+    return total
+
+
+@compiled
+def above(game: State, cards: int) -> int:
+    """The cards that follow these in a run. In the short deck a 7 leaps to the 10."""
+    return ((cards & ~_TWELVES) << 1 | (cards & game.leaps) << 3) & game.deck & RANKED
+
+
+@compiled
+def below(game: State, cards: int) -> int:
+    return ((cards & RANKED & ~ACES) >> 1 | cards >> 3 & game.leaps) & game.deck
+
+
+@compiled
+def beside(game: State, cards: int) -> int:
+    return above(game, cards) | below(game, cards)
+
+
+@compiled
+def same_rank(cards: int, at_least: int) -> int:
+    """All four cards of each rank of which there are `at_least` 1, 2 or 3 among `cards`."""
+    o, c, e, b = cards, cards >> 12, cards >> 24, cards >> 36
+    if at_least == 1:
+        ranks = o | c | e | b
+    elif at_least == 2:
+        ranks = o & c | e & b | (o | c) & (e | b)
+    else:
+        ranks = o & c & (e | b) | e & b & (o | c)
+    two_suits = ranks & 0xFFF | (ranks & 0xFFF) << 12
+    return two_suits | two_suits << 24

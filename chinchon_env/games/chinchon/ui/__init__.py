@@ -1,0 +1,17 @@
+"""How Chinchón is shown to people."""
+
+from chinchon_env.display.presenter import Presenter
+
+from . import picture, position, scene, text
+
+PRESENTER = Presenter(
+    scene=scene.scene,
+    result=scene.result,
+    face=picture.face,
+    colour=text.colour,
+    wording=text.wording,
+    question=text.question,
+    read_cards=text.read_cards,
+    guide=text.guide,
+    pose=position.pose,
+)

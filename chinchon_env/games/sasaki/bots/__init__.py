@@ -1,0 +1,1 @@
+"""Sasaki's baselines."""

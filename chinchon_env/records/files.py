@@ -1,0 +1,163 @@
+"""Reading and writing record files."""
+
+import codecs
+import io
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Self, TextIO
+
+import numpy as np
+
+from .format import MAX_LINE, Record, from_line, to_line
+from .playback import dealt, play_back
+
+File = str | os.PathLike[str]
+_REWARD_TOLERANCE = 1e-3
+
+
+class RecordError(ValueError):
+    """A line of a record file is not an episode. The message names the line, and any move."""
+
+
+OnError = Callable[[RecordError], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """A record played again: one row for each decision, as the seat to act saw it."""
+
+    record: Record
+    players: np.ndarray
+    observations: np.ndarray
+    action_masks: np.ndarray
+    actions: np.ndarray
+    returns: np.ndarray
+    """The final reward of the seat that acted; NaN if the episode was left unfinished."""
+
+
+class RecordWriter:
+    """Adds episodes to the end of a file. Each has left the process when `write` returns."""
+
+    def __init__(self, path: File) -> None:
+        self.path = Path(path).expanduser()
+        self._gap = _gap_after(self.path) if self.path.is_file() else b""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = self.path.open("ab")
+
+    def write(self, record: Record) -> None:
+        self._file.write(self._gap + to_line(record).encode() + b"\n")
+        self._file.flush()
+        self._gap = b""
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _gap_after(path: Path) -> bytes:
+    """What must follow a file's last byte for a new line to begin. It must be a record file."""
+    with path.open("rb") as file:
+        start = file.read(MAX_LINE).removeprefix(codecs.BOM_UTF8).lstrip().lower()
+        if not start:
+            return b""
+        first = start.splitlines()[0]
+        is_ours = first.startswith(b'{"version":1,"game":') or b'"actions"' in first
+        if not (first.startswith(b"{") and is_ours):
+            raise ValueError(f"{path} exists and is not a record file in UTF-8: name another")
+        file.seek(-1, os.SEEK_END)
+        return b"" if file.read() == b"\n" else b"\n"
+
+
+def read_records(path: File, *, on_error: OnError | None = None) -> Iterator[Record]:
+    """A file's records, one at a time, each checked move by move on the engine.
+
+    A bad line raises `RecordError`; or, given `on_error`, is passed to it and skipped.
+    """
+    return (record for _, record in numbered_records(path, on_error=on_error))
+
+
+def read_episodes(path: File, *, on_error: OnError | None = None) -> Iterator[Episode]:
+    """Like `read_records`, with the arrays that offline RL and imitation learn from."""
+    return map(_episode, read_records(path, on_error=on_error))
+
+
+def numbered_records(
+    path: File, first: int = 1, last: int | None = None, *, on_error: OnError | None = None
+) -> Iterator[tuple[int, Record]]:
+    """The checked records on lines `first` to `last`, with their line numbers."""
+    with _open(path) as file:
+        for number, line in _lines(file, first, last):
+            try:
+                record = _checked(line)
+            except ValueError as cause:
+                error = RecordError(f"{os.fspath(path)}, line {number}: {cause}")
+                if on_error is None:
+                    raise error from None
+                on_error(error)
+            else:
+                yield number, record
+
+
+def _open(path: File) -> TextIO:
+    file = Path(path).expanduser().open("rb")
+    is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8", errors="replace")
+
+
+def _lines(file: TextIO, first: int, last: int | None) -> Iterator[tuple[int, str | None]]:
+    """The lines that are not blank. One that is too long is never held: it comes as None."""
+    for number in count(1) if last is None else range(1, last + 1):
+        line = file.readline(MAX_LINE + 1)
+        if not line:
+            return
+        if len(line.removesuffix("\n")) > MAX_LINE:
+            if number >= first:
+                yield number, None
+            while line and not line.endswith("\n"):
+                line = file.readline(MAX_LINE)
+        elif number >= first and (line := line.lstrip("\ufeff").strip()):
+            yield number, line
+
+
+def _checked(line: str | None) -> Record:
+    if line is None:
+        raise ValueError(f"it is longer than the limit of {MAX_LINE:,} characters")
+    record = from_line(line)
+    simulator = dealt(record)
+    for _ in play_back(record, simulator):
+        pass
+    state = simulator.states[0]
+    if record.rewards is None:
+        if state["over"]:
+            raise ValueError("'rewards' is null, but its moves finish the episode")
+    elif not state["over"]:
+        raise ValueError(f"move {len(record.actions) + 1} is missing: the episode is not over")
+    else:
+        paid = state["rewards"][: simulator.seats].tolist()
+        pairs = zip(record.rewards, paid, strict=True)
+        if not all(abs(given - due) <= _REWARD_TOLERANCE for given, due in pairs):
+            raise ValueError(f"its rewards are {record.rewards}, but its moves give {paid}")
+    return record
+
+
+def _episode(record: Record) -> Episode:
+    simulator, moves = dealt(record), len(record.actions)
+    game = simulator.game
+    players, actions = np.empty((2, moves), np.int64)
+    observations = np.zeros((moves, game.observation.size), np.float32)
+    masks = np.empty((moves, len(game.actions)), np.int8)
+    for row, (seat, action) in enumerate(play_back(record, simulator)):
+        players[row], actions[row] = seat, action
+        game.kernels.observe_one(simulator.states, seat, observations[row], masks[row])
+    returns = simulator.states["rewards"][0, players].astype(np.float32)
+    if record.rewards is None:
+        returns.fill(np.nan)
+    return Episode(record, players, observations, masks, actions, returns)

@@ -1,0 +1,158 @@
+"""One episode as one line of JSON. The format is described in docs/records.md."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chinchon_env.errors import brief
+from chinchon_env.spec import checks
+from chinchon_env.spec.registry import find_game
+
+VERSION = 1
+MAX_LINE = 2**21
+"""The most characters in a line."""
+
+_STRING_OR_LITERAL = re.compile(r'("(?:[^"\\]|\\.)*+"?)|true|false|null', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that it takes to play an episode again."""
+
+    game: str
+    rules: Mapping[str, Any]
+    seed: int
+    episode: int
+    agents: Sequence[str]
+    """Names, by seat."""
+    actions: Sequence[str]
+    """Every decision by name, each `decline` and `done` included."""
+    rewards: Sequence[float] | None
+    """By seat; None if the episode was left unfinished."""
+    deal: Mapping[str, Any] | None = None
+    """The chosen first deal, if there was one."""
+
+
+def to_line(record: Record) -> str:
+    fields = {
+        "version": VERSION,
+        "game": record.game,
+        "rules": record.rules,
+        "seed": str(record.seed),  # as text: JavaScript and jq round numbers above 2**53
+        "episode": str(record.episode),
+        **({} if record.deal is None else {"deal": record.deal}),
+        "agents": record.agents,
+        "rewards": record.rewards,
+        "actions": record.actions,
+    }
+    line = json.dumps(fields, separators=(",", ":"), allow_nan=False, default=_plain)
+    if len(line) > MAX_LINE:
+        raise ValueError(
+            f"an episode of {len(record.actions):,} moves is too long to record: "
+            f"a line holds at most {MAX_LINE:,} characters"
+        )
+    return line
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"a record cannot hold {brief(value)}")
+
+
+def from_line(line: str) -> Record:
+    """The record on a line, in its standard spelling. Its moves are not yet held to the rules."""
+    fields = _parse(line)
+    if (version := _whole(fields, "version", 1_000_000)) != VERSION:
+        raise ValueError(f"this release reads version {VERSION} of records, not {version}")
+    game = find_game(_field(fields, "game"))
+    rules = _field(fields, "rules")
+    if not isinstance(rules, dict):
+        raise ValueError(f"'rules' must be an object, not {brief(rules)}")
+    options = game.options.of({k: v.lower() if isinstance(v, str) else v for k, v in rules.items()})
+    if fields.get("deal") is not None:
+        fields = {"seed": 0, "episode": 0} | fields
+
+    actions = []
+    for move, name in enumerate(_list(fields, "actions", str, "names"), 1):
+        try:
+            actions.append(game.actions[game.action_id(name)])
+        except ValueError as error:
+            raise ValueError(f"move {move}: {error}") from None
+    is_finished = _field(fields, "rewards") is not None
+    return Record(
+        game=game.name,
+        rules=options.as_dict(),
+        seed=_whole(fields, "seed", checks.MAX_SEED),
+        episode=_whole(fields, "episode", checks.MAX_EPISODE),
+        agents=_list(fields, "agents", str, "names", options.seats),
+        actions=actions,
+        rewards=_list(fields, "rewards", float, "numbers", options.seats) if is_finished else None,
+        deal=fields.get("deal"),
+    )
+
+
+def _parse(line: str) -> dict[str, Any]:
+    if not line.startswith("{"):
+        raise ValueError(f"a record is a JSON object on one line, not {brief(line[:100])}")
+    try:
+        try:
+            return json.loads(line, object_pairs_hook=_object)
+        except json.JSONDecodeError:  # perhaps only for its capitals, as in TRUE or \U00F1
+            line = _STRING_OR_LITERAL.sub(lambda found: found[1] or found[0].lower(), line)
+            line = re.sub(r"\\.", lambda escape: escape[0].lower(), line)
+            return json.loads(line, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise ValueError(_why_not_json(line, error)) from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply to be a record") from None
+
+
+def _why_not_json(line: str, error: json.JSONDecodeError) -> str:
+    if line.endswith("}") and error.pos < len(line):
+        return f"it is not JSON at column {error.colno}: {error.msg}"
+    if line == "{":
+        return "a record must be on one line, and this one is cut off or spread over several"
+    moves = re.search(r'"actions"\s*:\s*\[([^\]]*)$', line[line.rfind("]") + 1 :], re.IGNORECASE)
+    place = f"move {moves[1].count(',') + 1}" if moves else f"column {len(line)}"
+    return f"it is cut off at {place}"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for spelling, value in pairs:
+        if (key := spelling.strip().lower()) in found:
+            raise ValueError(f"the key {brief(key)} is given twice")
+        found[key] = value
+    return found
+
+
+def _field(fields: dict[str, Any], key: str) -> Any:
+    if key not in fields:
+        raise ValueError(f"the key {key!r} is missing")
+    return fields[key]
+
+
+def _whole(fields: dict[str, Any], key: str, high: int) -> int:
+    value = _field(fields, key)
+    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,30}\s*", value):
+        value = int(value)
+    return checks.whole(key, value, 0, high)
+
+
+def _list(
+    fields: dict[str, Any], key: str, kind: type, noun: str, seats: int | None = None
+) -> list[Any]:
+    values = _field(fields, key)
+    if isinstance(values, list) and seats in (None, len(values)):
+        values = [float(v) if type(v) is int and abs(v) < 2**53 else v for v in values]
+        if all(type(value) is kind for value in values):
+            return values
+    wanted = noun if seats is None else f"{seats} {noun}, one a seat"
+    raise ValueError(f"{key!r} must be a list of {wanted}, not {brief(fields[key])}")

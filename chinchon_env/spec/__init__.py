@@ -1,0 +1,1 @@
+"""What a game provides, and how games are found by name."""

@@ -1,0 +1,96 @@
+"""What a game must provide. The adapters, the trainer and the evaluator know nothing more."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchon_env.core.bots import Bot, Policy, Reconstruct, policy_bot, reconstruct_nothing
+from chinchon_env.core.kernels import Engine, Kernels
+from chinchon_env.core.layout import Layout
+from chinchon_env.core.search import Search, search_bot
+from chinchon_env.errors import brief
+
+from . import checks
+from .options import Options
+
+View = dict[str, Any]
+History = list[list[Any]]
+
+
+ANY = (-np.inf, np.inf)
+
+
+class Figure(NamedTuple):
+    """A statistic of play: one column of `state.tally` over another, each summed over games."""
+
+    name: str
+    doc: str
+    total: int
+    per: int
+    bounds: tuple[float, float] = (0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    name: str
+    options: type[Options]
+    actions: tuple[str, ...]
+    """Each action's name, by number."""
+    action_features: np.ndarray
+    dtype: np.dtype
+    """The state, from `state_dtype`."""
+    configure: Callable[[Any, Any], None]
+    """Write the options into a state."""
+    engine: Engine
+    observation: Layout
+    state: Layout
+    view: Callable[[Any, int, History], View]
+    """The game's own keys of a seat's view, and its `phase` as if that seat were to act."""
+
+    # The rest is optional.
+    ui: str | None = None
+    """The module whose `PRESENTER` shows it, in the render modes, `play`, `replay` and `advise`."""
+    set_deal: Callable[[np.ndarray, Mapping[str, Any]], None] | None = None
+    """Replace the first deal of a just-begun game, an array of one state, by a chosen one."""
+    reconstruct: Reconstruct = reconstruct_nothing
+    """Rebuild a state from an observation; false if no seat to act could have made it."""
+    baselines: Mapping[str, Policy] = field(default_factory=dict)
+    search: Search | None = None
+    figures: tuple[Figure, ...] = ()
+    teams: Callable[[np.ndarray], np.ndarray] | None = None
+    """For an array of states, [games, seats] bools: who is on the first of two teams."""
+
+    @property
+    def version(self) -> str:
+        """The name of the observation and action layouts."""
+        return f"{self.name}_v0"
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self.engine)
+
+    @cached_property
+    def bots(self) -> dict[str, Bot]:
+        """Every baseline, compiled to play from observations."""
+        found = {"random": policy_bot()}
+        found |= {name: policy_bot(self.reconstruct, p) for name, p in self.baselines.items()}
+        if self.search:
+            found["search"] = search_bot(self.reconstruct, self.engine, self.search)
+        return found
+
+    @cached_property
+    def _action_ids(self) -> dict[str, int]:
+        return {name.lower(): action for action, name in enumerate(self.actions)}
+
+    def action_name(self, action: int) -> str:
+        return self.actions[checks.whole("an action", action, 0, len(self.actions) - 1)]
+
+    def action_id(self, name: str) -> int:
+        action = self._action_ids.get(name.strip().lower()) if isinstance(name, str) else None
+        if action is None:
+            examples = {known.partition(":")[0]: known for known in self.actions}.values()
+            raise ValueError(f"unknown action {brief(name)}; names look like {', '.join(examples)}")
+        return action

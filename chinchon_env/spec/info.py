@@ -1,0 +1,51 @@
+"""What every kind of environment tells about its game."""
+
+from typing import Any
+
+import numpy as np
+
+from chinchon_env.core.layout import Block
+
+from .game import Game
+from .options import Options
+
+
+class GameInfo:
+    def __init__(self, game: Game, options: Options) -> None:
+        self._game, self._options = game, options
+
+    @property
+    def game_name(self) -> str:
+        return self._game.name
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """Every option's value."""
+        return self._options.as_dict()
+
+    @property
+    def observation_layout(self) -> dict[str, Block]:
+        return dict(self._game.observation.blocks)
+
+    @property
+    def state_layout(self) -> dict[str, Block]:
+        return dict(self._game.state.blocks)
+
+    @property
+    def action_features(self) -> np.ndarray:
+        """An [actions, k] array that describes each action by its verb and cards."""
+        return self._game.action_features.copy()
+
+    def action_name(self, action: int) -> str:
+        return self._game.action_name(action)
+
+    def action_id(self, name: str) -> int:
+        return self._game.action_id(name)
+
+
+def game_of(env: Any) -> tuple[Game, Options]:
+    """The game and the rules of any of our environments, wrapped or not."""
+    inner = getattr(env, "unwrapped", env)
+    if not isinstance(inner, GameInfo):
+        raise TypeError(f"env must be a chinchon_env game or batch, not {type(env).__name__}")
+    return inner._game, inner._options

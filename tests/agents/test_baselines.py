@@ -1,0 +1,112 @@
+"""Every baseline plays legally under every option, and survives any observation."""
+
+from functools import cache
+from threading import Thread
+
+import numpy as np
+import pytest
+
+from benchmarks.soak import garbled
+from chinchon_env import make_agent
+from chinchon_env.spec.registry import find_game
+from tests.playing import GAMES, MODULES, every_rules, random_actions, start
+from tests.varied import varied_moments
+
+each_baseline = pytest.mark.parametrize(
+    ("game", "name"), [(game, name) for game in GAMES for name in find_game(game).bots]
+)
+
+
+def baseline(name, env, seed=0):
+    return make_agent(name, env, seed, **({"budget": 2} if name == "search" else {}))
+
+
+@cache
+def decisions(game):
+    """What the seat to act sees, all through games with rare deals and under every option."""
+    count = max(len(every_rules(game)), 30)
+    seen = [table.observe() for table in varied_moments(game, count) if not table.over]
+    return {key: np.array([obs[key] for obs in seen]) for key in seen[0]}
+
+
+def rows(obs, which):
+    return {key: array[which] for key, array in obs.items()}
+
+
+def are_legal(actions, masks):
+    return masks[np.arange(len(masks)), actions].all()
+
+
+@each_baseline
+def test_it_plays_legally_in_rare_deals(game, name):
+    obs = decisions(game)
+    assert are_legal(baseline(name, start(game).env).act(obs), obs["action_mask"])
+
+
+@each_baseline
+def test_it_plays_itself_to_the_end_under_every_option(game, name):
+    for seed, rules in enumerate(every_rules(game)):
+        games = MODULES[game].batch(1, **rules)
+        step, agent = games.reset(seed=seed), baseline(name, games)
+        while not step.done[0]:
+            step = games.step(agent.act(step._asdict()))  # raises at an illegal move
+        assert step.rewards.sum() == pytest.approx(0, abs=1e-5)
+
+
+@each_baseline
+def test_it_depends_on_the_observation_and_its_seed_alone(game, name):
+    env, obs = start(game).env, rows(decisions(game), slice(100))
+    together, agent = baseline(name, env, 3).act(obs), baseline(name, env, 3)
+    one_by_one = [agent.act(rows(obs, i)) for i in range(100)]
+    assert one_by_one == together.tolist()
+    assert {type(action) for action in one_by_one} == {int}
+
+
+@each_baseline
+def test_it_keeps_to_a_mask_that_forbids_more_than_the_rules(game, name):
+    obs = rows(decisions(game), slice(None, None, 5))
+    allowed = random_actions(obs["action_mask"], np.random.default_rng(0))
+    masks = np.eye(obs["action_mask"].shape[1], dtype=np.int8)[allowed]
+    assert np.array_equal(
+        baseline(name, start(game).env).act(obs | {"action_mask": masks}), allowed
+    )
+
+
+@each_baseline
+def test_garbage_gets_an_allowed_action_or_a_refusal_and_never_hangs(game, name):
+    agent, answers = baseline(name, start(game).env), []
+    agent.act(rows(decisions(game), 0))  # compiles, which the time limit does not allow for
+    rng = np.random.default_rng(0)
+    real = rows(decisions(game), rng.integers(len(decisions(game)["action_mask"]), size=3_000))
+    observations, masks = garbled(real["observation"], real["action_mask"], rng)
+
+    def ask():
+        for observation, mask in zip(observations, masks, strict=True):
+            try:
+                action = agent.act({"observation": observation, "action_mask": mask})
+                answers.append("allowed" if action >= 0 and mask[action] else "forbidden")
+            except ValueError:
+                answers.append("refused")
+
+    thread = Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(60)
+    assert len(answers) == len(masks)
+    assert set(answers) == {"allowed", "refused"}
+
+
+@each_baseline
+def test_it_refuses_a_seat_that_is_not_to_act_and_the_wrong_shapes(game, name):
+    table = start(game)
+    agent, obs = baseline(name, table.env), table.observe()
+    with pytest.raises(ValueError, match="not to act"):
+        agent.act(table.observe(table.player - 1))
+    with pytest.raises(ValueError, match="shapes"):
+        agent.act(obs | {"observation": obs["observation"][:-1]})
+    with pytest.raises(TypeError, match="action_mask"):
+        agent.act(obs["observation"])
+
+
+def test_an_unknown_baseline_is_named_with_the_choices():
+    with pytest.raises(ValueError, match=r"'gready'.*greedy"):
+        make_agent("gready", start("sasaki").env)

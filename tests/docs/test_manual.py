@@ -1,0 +1,57 @@
+"""The code and the commands in the manual run, cut down to a few games and steps."""
+
+import io
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BRIEFLY = "--set games=16 --set horizon=8 --set monitor='' --steps 1"
+SHORTER = {
+    "train": BRIEFLY,
+    "exploit": f"{BRIEFLY} --games 4 --set monitor_games=2",
+    "eval": "--games 4",
+    "tournament": "--games 4",
+    "bench": "--seconds 0.001 --game sasaki",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def shortened(line):
+    words = shlex.split(re.sub(r"--(seconds|steps) \S+", "", line), comments=True)[1:]
+    return words + shlex.split(SHORTER.get(words[0], ""))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    lines = [line for line in lines if line.startswith("chinchon ")]
+    lines = [line for line in lines if not re.search(r"cuda|examples\.", line)]  # run elsewhere
+    if "--out runs/first" not in "".join(lines):
+        lines.insert(0, "chinchon train chinchon --out runs/first")
+    if "games.jsonl" in page.read_text("utf-8"):
+        lines.insert(0, "chinchon eval greedy --against greedy --record games.jsonl")
+    for line in lines:
+        monkeypatch.setattr("sys.stdin", io.StringIO("quit\n"))
+        status, _, error = chinchon(*shortened(line))
+        assert status == 0, f"{line}\n{error}"
+    names = {}
+    for code in blocks(page, "python"):
+        exec(compile(code, str(page), "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

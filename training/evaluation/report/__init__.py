@@ -1,0 +1,1 @@
+"""Results as text, CSV and web pages."""

@@ -1,0 +1,1 @@
+"""What is built on both training and evaluation."""

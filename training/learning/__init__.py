@@ -1,0 +1,1 @@
+"""Training. Read `trainer`, `learner`, `collector` and an algorithm, in that order."""

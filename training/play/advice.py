@@ -1,0 +1,61 @@
+"""An agent's view of one position, typed or taken from a record."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from chinchon_env.display.presenter import presenter_of
+from chinchon_env.display.scene import told
+from chinchon_env.envs.rendering import scene_of
+from chinchon_env.records import Record
+from chinchon_env.records.playback import dealt, play_back
+from chinchon_env.simulator import Simulator
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
+
+from .opinions import Adviser
+from .terminal import Terminal, short_name
+
+
+def advise_on_account(
+    adviser: Adviser, game: Game, options: Options, hand: str, table: str, facts: Mapping[str, Any]
+) -> None:
+    simulator = Simulator(game, [options], 1)
+    assumed = presenter_of(game).pose(simulator, hand, table, facts)
+    rules = ", ".join(f"{key}={value}" for key, value in options.as_dict().items())
+    _advise(adviser, simulator, [*assumed, f"the rules are {rules}"])
+
+
+def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
+    """`move` counts from 1. In an unfinished episode it may be the one that comes next."""
+    last = len(record.actions) + (record.rewards is None)
+    if not 1 <= move <= last:
+        raise ValueError(f"--move must be from 1 to {last} in this episode, not {move}")
+    simulator = dealt(record)
+    for number, _ in enumerate(play_back(record, simulator), 1):
+        if number == move:
+            break
+        if adviser.has_memory:
+            adviser.opinion(simulator)
+    _advise(adviser, simulator, [])
+    if move <= len(record.actions):
+        view = simulator.view(0, int(simulator.states["player"][0]))
+        words = presenter_of(simulator.game).wording(record.actions[move - 1], view)
+        print(f"\nIn the record, {told(view['seat'], words)}.")
+
+
+def _advise(adviser: Adviser, simulator: Simulator, assumed: Sequence[str]) -> None:
+    presenter, seat = presenter_of(simulator.game), int(simulator.states["player"][0])
+    terminal, view, opinion = (
+        Terminal(presenter),
+        simulator.view(0, seat),
+        adviser.opinion(simulator),
+    )
+    terminal.show(scene_of(simulator, 0, seat)._replace(news=""))
+    print(f"\n{short_name(adviser.name)} would:")
+    terminal.ranking(opinion, view)
+    if unranked := [action for action in view["legal"] if action not in dict(opinion.ranking)]:
+        others = ", ".join(presenter.wording(action, view) for action in unranked)
+        terminal.say(f"It gives no probabilities, so the other moves are in no order: {others}.")
+    print("\nAssumed:" if assumed else "\nNothing was assumed: this is what the seat knew.")
+    for assumption in assumed:
+        terminal.say(assumption, "  - ")

@@ -1,0 +1,68 @@
+"""A record as a series of scenes, for those who watch it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from chinchon_env.agents.resolve import find_agent
+from chinchon_env.display.scene import Scene
+from chinchon_env.envs.rendering import scene_of
+from chinchon_env.records import Record
+from chinchon_env.records.playback import dealt, play_back
+from chinchon_env.spec.game import View
+from chinchon_env.spec.registry import find_game
+
+from .opinions import Adviser, Opinion
+
+Viewer = int | None
+"""A seat; or None, who sees every hand."""
+
+
+class Move(NamedTuple):
+    number: int
+    """Its place among the record's actions, from 1."""
+    view: View
+    """That of the seat that makes it."""
+    action: str
+    opinion: Opinion | None
+
+
+class Frame(NamedTuple):
+    scenes: dict[Viewer, Scene]
+    """The table, for each viewer who knows of this moment."""
+    move: Move | None
+    """What is played next. There is none in a deal's result, or where the record ends."""
+
+
+def advisers(spec: str) -> Callable[[Record], Adviser]:
+    """Seats an agent afresh for each record, and reads it only once."""
+    source_for = cache(partial(find_agent, spec))
+
+    def adviser_for(record: Record) -> Adviser:
+        game = find_game(record.game)
+        return Adviser(source_for(game), game, game.options.of(record.rules))
+
+    return adviser_for
+
+
+def frames(record: Record, viewers: Sequence[Viewer], adviser: Adviser | None) -> Iterator[Frame]:
+    """A seat gets no frame for another's unseen move, and no opinion on another's decision."""
+    simulator, deals = dealt(record), 0
+    game, state = simulator.game, simulator.state(0)
+
+    def still(*, result: bool) -> Frame:
+        return Frame({v: scene_of(simulator, 0, v, result=result) for v in viewers}, None)
+
+    for number, (seat, action) in enumerate(play_back(record, simulator), 1):
+        if state.deals > deals:
+            deals += 1
+            yield still(result=True)
+        insiders = [viewer for viewer in viewers if viewer in (None, seat)]
+        if witnesses := viewers if game.engine.is_public(action) else insiders:
+            opinion = adviser.opinion(simulator) if adviser and insiders else None
+            move = Move(number, simulator.view(0, seat), game.actions[action], opinion)
+            yield Frame({viewer: scene_of(simulator, 0, viewer) for viewer in witnesses}, move)
+    if state.deals > deals:
+        yield still(result=True)
+    if not state.over:
+        yield still(result=False)

@@ -1,0 +1,121 @@
+"""Records as one web page that needs nothing else. `page.js` draws it from the data made here."""
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from chinchon_env.display.art import BACK_ART, WILD_MARK
+from chinchon_env.display.presenter import Presenter, presenter_of
+from chinchon_env.display.scene import BACK, Group, Scene, told
+from chinchon_env.display.shapes import Drawing
+from chinchon_env.display.svg import definitions
+from chinchon_env.errors import printable
+from chinchon_env.records import Record
+from chinchon_env.spec.registry import find_game
+
+from ..storage.outputs import write_atomically
+from .frames import Move, Viewer, frames
+from .opinions import Adviser
+
+_DOCTYPE = b"<!doctype html"
+_LONGEST_NAME = 200
+
+
+class Page:
+    """With a `seat`, the page holds nothing that the seat did not know."""
+
+    def __init__(self, path: Path, seat: int | None) -> None:
+        if path.is_file():
+            with path.open("rb") as file:
+                if not _DOCTYPE.startswith(file.read(len(_DOCTYPE)).lower()):
+                    raise ValueError(f"{path} exists and is not a web page: name another")
+        self._path, self._seat = path, seat
+        self.episodes: list[dict[str, Any]] = []
+        self._art: dict[str, Drawing] = {"wild": WILD_MARK}
+        self._parts: dict[str, int] = {}
+
+    def add(self, line: int, record: Record, adviser: Adviser | None) -> None:
+        presenter = presenter_of(find_game(record.game))
+        sees_all = self._seat is None
+        viewers: list[Viewer] = [None, *range(len(record.agents))] if sees_all else [self._seat]
+        shown = [
+            {
+                "scenes": [v in scenes and self._scene(scenes[v], record.game) for v in viewers],
+                "move": move and _move(move, presenter, numbered=sees_all),
+            }
+            for scenes, move in frames(record, viewers, adviser)
+        ]
+        self.episodes.append(
+            {
+                "line": line,
+                "game": record.game,
+                "source": f"seed {record.seed}, episode {record.episode}" if sees_all else "",
+                "agents": [printable(name[:_LONGEST_NAME]) for name in record.agents],
+                "adviser": adviser and printable(adviser.name),
+                "finished": record.rewards is not None,
+                "guide": presenter.guide(record.rules).splitlines(),
+                "viewers": viewers,
+                "frames": shown,
+            }
+        )
+
+    def write(self) -> None:
+        html, style, script = (
+            files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+            for kind in ("html", "css", "js")
+        )
+        data = {"episodes": self.episodes, "parts": [json.loads(part) for part in self._parts]}
+        page = Template(html).substitute(
+            style=style,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            art=definitions(self._art),
+            data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
+        )
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._path, page.encode())
+
+    def _scene(self, scene: Scene, game: str) -> list[int]:
+        """A scene's heading, middle and seats. Most stay as they were, so each is stored once."""
+        heading = {
+            key: getattr(scene, key) for key in ("title", "facts", "news", "viewer", "wilds")
+        }
+        middle = [self._group(group, game) for group in scene.middle]
+        seats = [
+            seat._asdict() | {"groups": [self._group(group, game) for group in seat.groups]}
+            for seat in scene.seats
+        ]
+        texts = map(json.dumps, (heading, middle, *seats))
+        return [self._parts.setdefault(text, len(self._parts)) for text in texts]
+
+    def _group(self, group: Group, game: str) -> dict[str, Any]:
+        cards = group.cards[-3:] if group.kind == "stack" else group.cards
+        for card in cards:
+            if (name := f"{game}-{card}") not in self._art:
+                face = presenter_of(find_game(game)).face
+                self._art[name] = BACK_ART if card == BACK else face(card)
+        return group._asdict() | {"cards": cards}
+
+
+def _move(move: Move, presenter: Presenter, *, numbered: bool) -> dict[str, Any]:
+    seat, opinion = move.view["seat"], None
+    if move.opinion:
+        choice, ranking, value = move.opinion
+        opinion = {
+            "differs": choice != move.action,
+            "value": None if value is None else round(value, 3),
+            "ranking": [
+                [presenter.wording(action, move.view), p and round(p, 4), action == move.action]
+                for action, p in ranking
+            ],
+        }
+    return {
+        "number": move.number if numbered else None,
+        "seat": seat,
+        "words": told(seat, presenter.wording(move.action, move.view)),
+        "opinion": opinion,
+    }

@@ -1,0 +1,1 @@
+"""What is kept on disk: checkpoints, run folders, metrics and output files."""
