@@ -20,7 +20,7 @@ from chinchon_env.spec.game import Game
 
 from .agents import checkpoint_of, game_for
 from .networks import Network
-from .storage.outputs import check_writable, write_atomically
+from .storage.outputs import MODEL, Output
 
 __all__ = ["export"]
 
@@ -34,7 +34,6 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
 
     Gives the largest difference between their probabilities, on real positions.
     """
-    check_writable(out)
     found, _ = game_for([spec], game)
     checkpoint = checkpoint_of(spec, found)
     if checkpoint is None:
@@ -44,6 +43,7 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
         )
     if Path(out).suffix == ".safetensors" or Path(out).resolve() == checkpoint.path.resolve():
         raise ValueError(f"{out} is a checkpoint's name: give the model another, ending in .onnx")
+    output = Output(out, MODEL)
     policy = _Probabilities(checkpoint.network_for(found)).eval()
     inputs = _positions(found, checkpoint.rules)
     model = _traced(policy, inputs)
@@ -58,7 +58,7 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     difference = _difference(content, policy, inputs)
     if not difference <= TOLERANCE:
         raise ValueError(f"onnxruntime differs from torch by {difference:.2g}: nothing is written")
-    write_atomically(Path(out), content)
+    output.write(content)
     return difference
 
 

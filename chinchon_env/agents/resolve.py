@@ -39,8 +39,10 @@ class AgentSource:
         return self.details.get("kind") in ("module", "factory", "object")
 
 
-def find_agent(spec: Spec, game: Game, *, sample: bool = False) -> AgentSource:
+def find_agent(spec: Spec | AgentSource, game: Game, *, sample: bool = False) -> AgentSource:
     """With `sample`, a trained policy draws its moves."""
+    if isinstance(spec, AgentSource):
+        return spec
     if not isinstance(spec, str | os.PathLike):
         return _users(getattr(spec, "__name__", type(spec).__name__), spec)
     name = os.fspath(spec)

@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import evaluate
     from ..evaluation.report import text
-    from ..storage.outputs import check_writable
+    from ..storage.outputs import PAGE, Output
     from .output import show
 
-    check_writable(args.report)
+    args.report = args.report and Output(args.report, PAGE)
     result = evaluate(
         args.agent,
         args.against,

@@ -8,7 +8,6 @@ from chinchon_env.errors import printable
 from ..evaluation.common import Result
 from ..evaluation.report import text
 from ..evaluation.report.page import report
-from ..storage.outputs import write_atomically
 
 
 def show(args: argparse.Namespace, title: str, result: Result, *all_rows: text.Rows) -> None:
@@ -18,4 +17,4 @@ def show(args: argparse.Namespace, title: str, result: Result, *all_rows: text.R
         heading = printable(f"{title}: {text.heading(result)}")
         print(heading, *map(text.aligned, all_rows), "\n".join(text.notes(result)), sep="\n\n")
     if args.report:
-        write_atomically(args.report, report(result).encode(errors="replace"))
+        args.report.write(report(result).encode(errors="replace"))

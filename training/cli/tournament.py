@@ -19,11 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation.report import text
     from ..evaluation.tournament import tournament
-    from ..storage.outputs import check_writable, write_atomically
+    from ..storage.outputs import PAGE, RATINGS, Output
     from .output import show
 
-    check_writable(args.report)
-    check_writable(args.csv)
+    args.report = args.report and Output(args.report, PAGE)
+    csv = args.csv and Output(args.csv, RATINGS)
     result = tournament(
         args.agents,
         game=args.game,
@@ -35,5 +35,5 @@ def run(args: argparse.Namespace) -> None:
     )
     title = f"{result['games']:,} games a pairing"
     show(args, title, result, text.rating_rows(result), text.cross_rows(result))
-    if args.csv:
-        write_atomically(args.csv, text.tournament_csv(result).encode(errors="replace"))
+    if csv:
+        csv.write(text.tournament_csv(result).encode(errors="replace"))

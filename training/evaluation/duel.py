@@ -49,10 +49,10 @@ class Duel:
             seat_agent(s, game, options, derive(seed, i)) for i, s in enumerate((agent, against))
         ]
         self.seatings = 2 if team else options.seats
-        # An agent with a memory may be dear to make, so it plays one game at a time.
-        has_memory = any(player.has_memory for player in self._players)
+        # An agent with a `reset` may be dear to make, so it plays one game at a time.
+        is_slow = any(player.plays_alone for player in self._players)
         self._simulator = Simulator(
-            game, [options], 1 if has_memory else _DEALS_AT_ONCE * self.seatings
+            game, [options], 1 if is_slow else _DEALS_AT_ONCE * self.seatings
         )
         self._runner = Runner(self._simulator, self._players, skip_forced=False)
 

@@ -17,11 +17,10 @@ from chinchon_env.errors import printable
 from chinchon_env.records import Record
 from chinchon_env.spec.registry import find_game
 
-from ..storage.outputs import write_atomically
+from ..storage.outputs import PAGE, Output
 from .frames import Move, Viewer, frames
 from .opinions import Adviser
 
-_DOCTYPE = b"<!doctype html"
 _LONGEST_NAME = 200
 
 
@@ -29,11 +28,8 @@ class Page:
     """With a `seat`, the page holds nothing that the seat did not know."""
 
     def __init__(self, path: Path, seat: int | None) -> None:
-        if path.is_file():
-            with path.open("rb") as file:
-                if not _DOCTYPE.startswith(file.read(len(_DOCTYPE)).lower()):
-                    raise ValueError(f"{path} exists and is not a web page: name another")
-        self._path, self._seat = path, seat
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._output, self._seat = Output(path, PAGE), seat
         self.episodes: list[dict[str, Any]] = []
         self._art: dict[str, Drawing] = {"wild": WILD_MARK}
         self._parts: dict[str, int] = {}
@@ -76,8 +72,7 @@ class Page:
             art=definitions(self._art),
             data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
         )
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._path, page.encode())
+        self._output.write(page.encode())
 
     def _scene(self, scene: Scene, game: str) -> list[int]:
         """A scene's heading, middle and seats. Most stay as they were, so each is stored once."""
