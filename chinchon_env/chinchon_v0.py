@@ -10,7 +10,7 @@ __all__ = ["batch", "env", "raw_env"]
 
 
 def env(**settings: Any) -> CardGameEnv:
-    """One game, for PettingZoo. Takes `render_mode`, `render_seat` and `illegal`."""
+    """One game, for PettingZoo. Takes `render_mode`, `render_seat`, `illegal` and `extras`."""
     return CardGameEnv(find_game("chinchon"), **settings)
 
 
@@ -18,5 +18,5 @@ raw_env = env  # the environment makes its own checks, so it needs no wrappers
 
 
 def batch(num_games: int, **settings: Any) -> Batch:
-    """Many games, stepped together. Takes `threads`, `copy` and `illegal`."""
+    """Many games, stepped together. Takes the settings of `Batch`."""
     return Batch(find_game("chinchon"), num_games, **settings)

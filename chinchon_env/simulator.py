@@ -5,10 +5,11 @@ games) and `seats` are trusted, and only actions are checked.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .core.history import LOG_DTYPE
 from .core.state import unpack_move
 from .errors import IllegalActionError, brief
 from .spec.checks import MAX_EPISODE
@@ -45,7 +46,7 @@ class Simulator:
             blank.seats, blank.forfeit, blank.over = rules.seats, rules.forfeit, True
             game.configure(blank, rules)
         self.states = blanks[self.all % len(options)]
-        self.logs = np.zeros((count, max(rules.longest_deal for rules in options)), np.int16)
+        self.logs = np.zeros((count, max(rules.longest_deal for rules in options)), LOG_DTYPE)
         self.is_dealt = False
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -138,10 +139,36 @@ class Simulator:
         self.game.kernels.global_state(self.states, rows, out)
         return out
 
+    def extra(self, name: str, rows: Array, seats: Array) -> Array:
+        """One of `game.extras`, as `seats` see it."""
+        self.require_deal()
+        shape, kernels = (len(rows), *self.game.extras[name].shape), self.game.kernels
+        if name == "history":
+            kernels.history(self.states, self.logs, rows, seats, out := np.full(shape, -1, "i2"))
+        else:
+            kernels.house(self.states, rows, seats, out := np.zeros(shape, np.float32))
+        return out
+
+    def extras(self, names: Sequence[str], rows: Array, seats: Array) -> dict[str, Array]:
+        return {name: self.extra(name, rows, seats) for name in names}
+
+    def select(self, rows: Array) -> Self:
+        """Exact copies of some games, which must all have the same rules."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other.states, other.logs, other.all = (
+            self.states[rows],
+            self.logs[rows],
+            np.arange(len(rows)),
+        )
+        return other
+
     def potential(self, rows: Array) -> Array:
-        """Each seat's likely final reward, in games that are at the start of a deal."""
+        """Each seat's likely final reward, from the scores alone; where over, the reward."""
         out = np.zeros((len(rows), self.seats))
         self.game.kernels.potential(self.states, rows, out)
+        over = self.states["over"][rows]
+        out[over] = self.states["rewards"][rows[over], : self.seats]
         return out
 
     def state(self, row: int) -> Any:

@@ -9,11 +9,14 @@ import numpy as np
 
 from chinchon_env.errors import AgentError, NotAnAgentError, brief
 from chinchon_env.simulator import Observations, Simulator
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.info import game_of
 
 from .protocol import Agent, action_number
 from .resolve import AgentSource
 
 Array = np.ndarray
+RUNNER_EXTRAS = ("slot", "first")
 
 _SEATED_BY: "WeakValueDictionary[int, AgentPlayer]" = WeakValueDictionary()
 """By the id of an agent with a memory, the player that last seated it."""
@@ -30,16 +33,46 @@ class Player(Protocol):
         """Legal int64 actions for the seats to act in `rows`."""
 
 
+class Inputs:
+    """Makes the `obs` of an agent or a network: the vector, the mask, and the extras it names."""
+
+    def __init__(self, game: Game, reader: Any) -> None:
+        self.extras = game.extras_in(getattr(reader, "extras", ()), *RUNNER_EXTRAS)
+        self._asked_in: Array | None = None
+
+    def __call__(self, simulator: Simulator, rows: Array, seen: Observations) -> dict[str, Any]:
+        """Call it once for each decision, or `first` will be wrong."""
+        names = [name for name in self.extras if name not in RUNNER_EXTRAS]
+        obs = {"observation": seen.observation, "action_mask": seen.action_mask}
+        obs |= simulator.extras(names, rows, seen.seats)
+        if "slot" in self.extras:
+            obs["slot"] = rows * simulator.seats + seen.seats
+        if "first" in self.extras:
+            obs["first"] = self._is_first(simulator, rows, seen.seats)
+        return obs
+
+    def _is_first(self, simulator: Simulator, rows: Array, seats: Array) -> Array:
+        """Which of these seats were not yet asked in their episode. From now on they have been."""
+        if self._asked_in is None:
+            self._asked_in = np.zeros((len(simulator.all), simulator.seats), np.int64)
+        episodes = simulator.states["starts"][rows]
+        is_first = self._asked_in[rows, seats] != episodes
+        self._asked_in[rows, seats] = episodes
+        return is_first
+
+
 class AgentPlayer:
     """One kind of agent, which makes the moves of any seats of a simulator.
 
-    An agent with a `reset` method has a memory. It is made once for each seat of each game that
-    it plays, reset before each episode, and given its seat's view.
+    An agent has a memory if it asks for the extra `slot` or `first`, and still plays many games at
+    once; or if it has a `reset` method. It is then made once for each seat of each game that it
+    plays, reset before each episode, and given its seat's view.
     """
 
     def __init__(self, source: AgentSource, new_env: Callable[[], Any], *seeds: int) -> None:
         """`new_env` makes what a factory is shown: an idle game, never one in play."""
         self.name, self._source, self._new_env = source.name, source, new_env
+        self._game = game_of(new_env())[0]
         self.reseed(*seeds)
 
     def reseed(self, *seeds: int) -> None:
@@ -49,13 +82,17 @@ class AgentPlayer:
         self._seated: dict[tuple[int, int], Any] = {}
         self._episode_of: dict[tuple[int, int], int] = {}
         self.agent = self._new_agent()
-        self.has_memory = callable(getattr(self.agent, "reset", None))
+        self.has_memory, self.plays_alone = has_memory(self.agent), _has_reset(self.agent)
+        try:
+            self.inputs = Inputs(self._game, self.agent)
+        except ValueError as error:
+            raise ValueError(f"agent {self.name!r}: {error}") from None
 
     def _new_agent(self) -> Agent:
-        """One object never holds the memory of two seats: if it is taken, a copy plays."""
+        """One object never holds the memory of two players: if it is taken, a copy plays."""
         seed = np.random.SeedSequence([*self._seeds, len(self._agents)]).generate_state(1)[0]
         agent = self._source.make(self._new_env(), int(seed))
-        if callable(getattr(agent, "reset", None)):
+        if has_memory(agent):
             holder = _SEATED_BY.get(id(agent))
             if holder and any(agent is other for other in holder._agents):
                 agent = self._copy_of(agent)
@@ -75,43 +112,42 @@ class AgentPlayer:
             ) from error
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
-        if self.has_memory:
-            moves = zip(rows.tolist(), *seen, strict=True)
-            actions = np.array([self._act_alone(simulator, *move) for move in moves], np.int64)
+        obs = self.inputs(simulator, rows, seen)
+        if self.plays_alone:
+            places = enumerate(zip(rows.tolist(), seen.seats.tolist(), strict=True))
+            answers = [self._act_alone(simulator, place, _rows(obs, i)) for i, place in places]
+            actions = np.array(answers, np.int64)
         else:
-            actions = self._act_together(simulator, rows, seen)
+            actions = self._act_together(simulator, rows, obs)
         if (i := simulator.first_illegal(rows, actions)) is not None:
             raise self._fault(simulator, rows[i], str(simulator.refusal(rows[i], actions[i])))
         return actions
 
-    def _act_together(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
+    def _act_together(self, simulator: Simulator, rows: Array, obs: dict[str, Any]) -> Array:
         try:
-            answer = self.agent.act(_obs(seen.observation, seen.action_mask))
+            answer = self.agent.act(dict(obs))
             actions = np.asarray(answer)
         except Exception as error:
-            row = rows[self._row_that_raises(seen)]
+            row = rows[self._row_that_raises(obs)]
             raise self._fault(simulator, row, f"it raised {error!r}") from error
         if actions.shape != rows.shape or actions.dtype.kind not in "iu":
             cause = f"it gave {brief(answer)} for {len(rows)} rows, not one integer a row"
             raise self._fault(simulator, rows[0], cause)
         return actions.astype(np.int64)
 
-    def _row_that_raises(self, seen: Observations) -> int:
-        for i in range(len(seen.seats)):
+    def _row_that_raises(self, obs: dict[str, Any]) -> int:
+        for i in range(len(obs["observation"])):
             try:
-                self.agent.act(_obs(seen.observation[i : i + 1], seen.action_mask[i : i + 1]))
+                self.agent.act(_rows(obs, slice(i, i + 1)))
             except Exception:
                 return i
         return 0
 
-    def _act_alone(
-        self, simulator: Simulator, row: int, seat: int, observation: Array, mask: Array
-    ) -> int:
-        place, episode = (row, int(seat)), int(simulator.states["starts"][row])
+    def _act_alone(self, simulator: Simulator, place: tuple[int, int], obs: dict[str, Any]) -> int:
+        row, episode = place[0], int(simulator.states["starts"][place[0]])
         if place not in self._seated:
             self._seated[place] = self._new_agent() if self._seated else self.agent
-        agent = self._seated[place]
-        obs = _obs(observation.copy(), mask.copy()) | {"view": simulator.view(*place)}
+        agent, obs["view"] = self._seated[place], simulator.view(*place)
         try:
             if self._episode_of.get(place) != episode:
                 self._episode_of[place] = episode
@@ -139,8 +175,18 @@ class AgentPlayer:
         )
 
 
-def _obs(observation: Array, mask: Array) -> dict[str, Any]:
-    return {"observation": observation, "action_mask": mask}
+def has_memory(agent: Any) -> bool:
+    extras = getattr(agent, "extras", None) or ()
+    return _has_reset(agent) or any(name in extras for name in RUNNER_EXTRAS)
+
+
+def _has_reset(agent: Any) -> bool:
+    return callable(getattr(agent, "reset", None))
+
+
+def _rows(obs: dict[str, Any], which: int | slice) -> dict[str, Any]:
+    """Copies, which show nothing of the other rows."""
+    return {key: rows[which].copy() for key, rows in obs.items()}
 
 
 def _restart_generators(agent: Agent, seed: int) -> None:

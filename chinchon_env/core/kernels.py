@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from .chance import open_stream
+from .history import CARD_SHIFT, draws_in_secret, history_kernels
 from .jit import compiled, inlined, kernel
 from .state import WORDS, BaseState, count_legal, finish, is_legal, mark, nth_legal, pack_move
 
@@ -41,6 +42,10 @@ class Engine(NamedTuple, Generic[S]):
     """Deal afresh, from `game.rng`, all that the seat to act has not seen."""
     potential: Callable[[S, Array], None] = no_potential
     """Estimate each seat's final reward from the score alone, for potential-based shaping."""
+    draws_openly: Callable[[int], bool] = draws_in_secret
+    """Whether all seats see the card that this action leaves in `game.drawn`."""
+    observe_house: Callable[[S, int, Array], None] | None = None
+    """Write the extra `house`, for a seat."""
 
 
 @compiled
@@ -71,14 +76,17 @@ class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
     def __init__(self, engine: Engine) -> None:
-        begin, apply, is_public, observe, global_state, redeal, potential = engine
+        begin, apply, is_public, observe, global_state, redeal, potential, _, house = engine
 
         @inlined
         def make_move(game: BaseState, log: Array, action: int) -> None:
             if is_public(action):
-                log[game.moves] = pack_move(game.player, action)
-                game.moves += 1
-            apply(game, action)
+                place, move = game.moves, pack_move(game.player, action)
+                game.moves, game.drawn = place + 1, -1
+                apply(game, action)
+                log[place] = move | (game.drawn + 1) << CARD_SHIFT
+            else:
+                apply(game, action)
 
         @kernel
         def start(games: Array, rows: Array) -> None:
@@ -89,7 +97,7 @@ class Kernels:
         @kernel
         def first_illegal(games: Array, rows: Array, actions: Array) -> int:
             for i in range(len(rows)):
-                if not is_legal(games[rows[i]], actions[i]):
+                if not (games[rows[i]].over or is_legal(games[rows[i]], actions[i])):
                     return i
             return -1
 
@@ -179,6 +187,11 @@ class Kernels:
                 potential(games[rows[i]], zeros[i])
 
         @kernel
+        def write_house(games: Array, rows: Array, seats: Array, zeros: Array) -> None:
+            for i in range(len(rows)):
+                house(games[rows[i]], seats[i], zeros[i])  # type: ignore[misc]
+
+        @kernel
         def resample(games: Array) -> None:
             open_stream(games[0])
             redeal(games[0])  # type: ignore[misc]
@@ -186,4 +199,5 @@ class Kernels:
         self.start, self.first_illegal, self.advance = start, first_illegal, advance
         self.observe, self.advance_one, self.observe_one = observe_all, advance_one, observe_one
         self.global_state, self.potential, self.resample = global_states, estimate, resample
-        self.to_decision = to_decision
+        self.to_decision, self.house = to_decision, write_house
+        self.history, self.forget_secret_draws = history_kernels(engine.draws_openly)

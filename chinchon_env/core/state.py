@@ -25,6 +25,7 @@ class BaseState:
     player: int  # the seat to act
     seats: int
     moves: int  # public moves in this deal
+    drawn: int  # the card that the move in hand has drawn or taken, or -1
     over: bool
 
     seed: np.uint64
@@ -57,7 +58,7 @@ def pack_move(seat: int, action: int) -> int:
 @compiled
 def unpack_move(move: int) -> tuple[int, int]:
     """The seat and the action."""
-    return move >> 8, move & 255
+    return move >> 8 & 3, move & 255
 
 
 @compiled

@@ -1,7 +1,7 @@
 """One game as a PettingZoo AEC environment."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -36,6 +36,7 @@ class CardGameEnv(GameInfo, AECEnv):
         render_mode: str | None = None,
         render_seat: int | None = None,
         illegal: str = "raise",
+        extras: Sequence[str] = (),
         **rules: Any,
     ) -> None:
         options = game.options.of(rules)
@@ -43,6 +44,7 @@ class CardGameEnv(GameInfo, AECEnv):
         self._renderer = Renderer(game, options, render_mode, render_seat)
         self.render_mode, self.render_seat = self._renderer.mode, self._renderer.seat
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self._extras = game.extras_in(extras)
         self._simulator = Simulator(game, [options], 1)
 
         self.metadata = {
@@ -60,6 +62,7 @@ class CardGameEnv(GameInfo, AECEnv):
             agent: spaces.Dict(
                 observation=game.observation.space(),
                 action_mask=spaces.Box(0, 1, (len(game.actions),), np.int8),
+                **{name: self.extra_spaces[name] for name in self._extras},
             )
             for agent in self._seats
         }
@@ -127,7 +130,11 @@ class CardGameEnv(GameInfo, AECEnv):
         observation = np.zeros(game.observation.size, _FLOAT32)
         mask = np.empty(len(game.actions), _INT8)
         game.kernels.observe_one(self._simulator.states, self._seat_of(agent), observation, mask)
-        return {"observation": observation, "action_mask": mask}
+        obs: Observation = {"observation": observation, "action_mask": mask}
+        for name in self._extras:
+            seats = np.array([self._seats[agent]])
+            obs[name] = self._simulator.extra(name, self._simulator.all, seats)[0]
+        return obs
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -156,6 +163,7 @@ class CardGameEnv(GameInfo, AECEnv):
         other = copy.deepcopy(self)
         other._simulator.states["seed"] = seed
         self._game.kernels.resample(other._simulator.states)
+        self._game.kernels.forget_secret_draws(other._simulator.states, other._simulator.logs)
         return other
 
     def render(self) -> Any:

@@ -1,14 +1,15 @@
 """Many games stepped together, in compiled code."""
 
+import copy as copying
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from chinchon_env.errors import IllegalActionError
+from chinchon_env.errors import IllegalActionError, brief
 from chinchon_env.simulator import Observations, Result, Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -23,7 +24,7 @@ _GAMES_WORTH_A_THREAD = 256
 
 
 class Step(NamedTuple):
-    """One row a game. Where a game is `done`, the first three show its next episode."""
+    """One row a game. With autoreset, the first three show a `done` game's next episode."""
 
     player: Array
     observation: Array
@@ -45,21 +46,27 @@ class Batch(GameInfo):
         threads: int = 1,
         copy: bool = True,
         illegal: str = "raise",
+        skip_forced: bool = False,
+        autoreset: bool = True,
         **rules: Any,
     ) -> None:
         options = game.options.of(rules)
         super().__init__(game, options)
-        self.num_games = checks.whole("num_games", num_games, 1, MAX_GAMES)
         self.num_players = options.seats
-        threads = checks.whole("threads", threads, 1, MAX_THREADS)
+        self._threads = checks.whole("threads", threads, 1, MAX_THREADS)
         self._copy = checks.one_of("copy", copy, (True, False))
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
-        self._simulator = Simulator(game, [options], self.num_games)
-        parts = max(1, min(threads, self.num_games // _GAMES_WORTH_A_THREAD))
+        self._skip_forced = checks.one_of("skip_forced", skip_forced, (True, False))
+        self._autoreset = checks.one_of("autoreset", autoreset, (True, False))
+        self._adopt(Simulator(game, [options], checks.whole("num_games", num_games, 1, MAX_GAMES)))
+
+    def _adopt(self, simulator: Simulator) -> None:
+        self._simulator, self.num_games = simulator, len(simulator.all)
+        parts = max(1, min(self._threads, self.num_games // _GAMES_WORTH_A_THREAD))
         edges = [self.num_games * part // parts for part in range(parts + 1)]
         self._parts = [slice(*ends) for ends in pairwise(edges)]
-        self._observations = Recycler((self.num_games, game.observation.size), np.float32)
-        self._masks = Recycler((self.num_games, len(game.actions)), np.int8)
+        self._observations = Recycler((self.num_games, self._game.observation.size), np.float32)
+        self._masks = Recycler((self.num_games, len(self._game.actions)), np.int8)
         self._kept: Step | None = None
 
     def __len__(self) -> int:
@@ -75,10 +82,15 @@ class Batch(GameInfo):
             simulator.start_next(simulator.all)
         else:
             simulator.start(simulator.all, seeds_for(seed, self.num_games), 0)
-        step = self._blank_step()
+        return self.observe()
+
+    def observe(self) -> Step:
+        """The present position again. Nothing moves, so only a game that stays over is `done`."""
+        simulator, step = self._simulator, self._blank_step()
         simulator.observe(simulator.all, out=Observations(*step[:3]))
-        for nothing_yet in step[3:]:
-            nothing_yet.fill(0)
+        step.done[:] = simulator.states["over"]
+        for name, out in (("rewards", step.rewards), ("outcome", step.outcome)):
+            out[:] = np.where(step.done[:, None], simulator.states[name][:, : simulator.seats], 0)
         return step
 
     def step(self, actions: Any) -> Step:
@@ -102,9 +114,52 @@ class Batch(GameInfo):
         """Each game's full-information vector."""
         return self._simulator.global_state(self._simulator.all)
 
+    def extra(self, name: str) -> Array:
+        """The extra `history` or `house` of each game's `player`, one row a game."""
+        [name], simulator = self._game.extras_in([name]), self._simulator
+        return simulator.extra(name, simulator.all, simulator.states["player"].copy())
+
+    def deals(self) -> Array:
+        """[n] int64: the deals that each game has finished in its present episode."""
+        self._simulator.require_deal()
+        return self._simulator.states["deals"].copy()
+
+    def potential(self) -> Array:
+        """[n, seats] float32: the final reward to expect from the scores alone.
+
+        It changes only when a deal ends. In a game that is over, it is the reward.
+        """
+        self._simulator.require_deal()
+        return self._simulator.potential(self._simulator.all).astype(np.float32)
+
+    def select(self, rows: Any) -> Self:
+        """A new batch of exact copies of the games `rows`, future shuffles included.
+
+        Args:
+            rows: numbers of games, which may repeat; or one bool a game.
+        """
+        self._simulator.require_deal()
+        picked = np.asarray(rows)
+        if picked.dtype == bool and picked.shape == (self.num_games,):
+            picked = np.flatnonzero(picked)
+        is_list = picked.ndim == 1 and picked.dtype.kind in "iu" and 0 < len(picked) <= MAX_GAMES
+        if not (is_list and picked.min() >= 0 and picked.max() < self.num_games):
+            raise ValueError(
+                f"select takes a list of games from 0 to {self.num_games - 1}, not {brief(rows)}"
+            )
+        other = copying.copy(self)
+        other._adopt(self._simulator.select(picked))
+        return other
+
     def _move(self, part: slice, actions: Array, step: Step) -> None:
         rows, out = self._simulator.all[part], [array[part] for array in step]
-        self._simulator.advance(rows, actions[part], restart=True, out=Result(*out[3:]))
+        self._simulator.advance(
+            rows,
+            actions[part],
+            restart=self._autoreset,
+            skip_forced=self._skip_forced,
+            out=Result(*out[3:]),
+        )
         self._simulator.observe(rows, out=Observations(*out[:3]))
 
     def _blank_step(self) -> Step:

@@ -1,5 +1,6 @@
 """One seat of one game, against agents, as a Gymnasium environment."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -11,7 +12,7 @@ from chinchon_env.spec.game import View
 
 from .batch import seeds_for
 from .rendering import RENDER_FPS, RENDER_MODES, Renderer
-from .versus import Versus
+from .versus import Versus, row_of
 
 Array = np.ndarray
 Info = dict[str, Any]
@@ -34,14 +35,15 @@ class SingleSeatEnv(Versus, gymnasium.Env):
         opponents: Any = "greedy",
         seat: int | None = None,
         illegal: str = "forfeit",
+        extras: Sequence[str] = (),
         render_mode: str | None = None,
         render_seat: int | None = None,
         **rules: Any,
     ) -> None:
-        super().__init__(game, 1, opponents, seat, illegal, rules)
+        super().__init__(game, 1, opponents, seat, illegal, extras, rules)
         self._renderer = Renderer(self._game, self._options, render_mode, render_seat)
         self.render_mode = render_mode
-        self.observation_space = self._game.observation.space()
+        self.observation_space = self._single_space()
         self.action_space = gymnasium.spaces.Discrete(len(self._game.actions))
         self.state_space = self._game.state.space()
 
@@ -57,7 +59,7 @@ class SingleSeatEnv(Versus, gymnasium.Env):
         self._simulator.require_deal()
         return self._runner.lineup[0].copy()
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         """Begin the next episode, or a seed's first. `options` may hold `episode` and `deal`."""
         if seed is None and self._simulator.is_dealt:
             self._start(self._simulator.all, None, options)
@@ -67,7 +69,7 @@ class SingleSeatEnv(Versus, gymnasium.Env):
         super().reset(seed=seed)
         return self._show()
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         """Make the learner's move, and the opponents' up to its next decision or the end."""
         simulator = self._simulator
         if simulator.states["over"][0]:
@@ -96,8 +98,9 @@ class SingleSeatEnv(Versus, gymnasium.Env):
     def close(self) -> None:
         self._renderer.close()
 
-    def _show(self) -> tuple[Array, Info]:
+    def _show(self) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
         seen = self._observe(self._simulator.all)
-        return seen.observation[0], {"action_mask": seen.action_mask[0]}
+        observation = row_of(self._observation(self._simulator.all, seen), 0)
+        return observation, {"action_mask": seen.action_mask[0]}

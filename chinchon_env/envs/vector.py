@@ -1,6 +1,6 @@
 """One seat at each of many games, as a native Gymnasium vector environment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from chinchon_env.spec import checks
 
 from .batch import MAX_GAMES, action_numbers, seeds_for
 from .rendering import RENDER_FPS, RENDER_MODES, Renderer
-from .versus import Versus
+from .versus import Versus, row_of
 
 Array = np.ndarray
 Info = dict[str, Any]
@@ -35,6 +35,7 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
         seat: int | None = None,
         illegal: str = "forfeit",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        extras: Sequence[str] = (),
         render_mode: str | None = None,
         render_seat: int | None = None,
         **rules: Any,
@@ -43,7 +44,7 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         mode = AutoresetMode(checks.one_of("autoreset_mode", mode, ("NextStep", "SameStep")))
         self._deals_at_once = mode is AutoresetMode.SAME_STEP
-        super().__init__(game, self.num_envs, opponents, seat, illegal, rules)
+        super().__init__(game, self.num_envs, opponents, seat, illegal, extras, rules)
         self._renderer = Renderer(self._game, self._options, render_mode, render_seat)
 
         self.render_mode = render_mode
@@ -52,7 +53,7 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
         }
-        self.single_observation_space = self._game.observation.space()
+        self.single_observation_space = self._single_space()
         self.single_action_space = Discrete(len(self._game.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -69,7 +70,7 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
         self._simulator.require_deal()
         return self._runner.lineup.copy()
 
-    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Array, Info]:
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         """Begin each game's next episode, or the first of a seed, or of one seed a game.
 
         `options` may hold `episode` and `deal`, for every game, and Gymnasium's `reset_mask`.
@@ -84,7 +85,7 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
         super().reset(seed=None if seeds is None else int(seeds[0]))
         return self._show()
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
         """One move a game. A game that ended in the step before ignores its action, and deals."""
         numbers = action_numbers(actions, self.num_envs)
         ended = self._simulator.states["over"]
@@ -133,8 +134,9 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
         """What the games that are `over` look like, in the form of Gymnasium's `SAME_STEP`."""
         rows = np.flatnonzero(over)
         last = np.full(self.num_envs, None, object)
-        for row, observation in zip(rows, self._observe(rows).observation, strict=True):
-            last[row] = observation
+        observations = self._observation(rows, self._observe(rows))
+        for i, row in enumerate(rows):
+            last[row] = row_of(observations, i)
         masks = np.zeros((self.num_envs, len(self._game.actions)), np.int8)
         return {
             "final_obs": last,
@@ -143,9 +145,10 @@ class SingleSeatVectorEnv(Versus, VectorEnv):
             "_final_info": over.copy(),
         }
 
-    def _show(self) -> tuple[Array, Info]:
+    def _show(self) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
         seen = self._observe(self._simulator.all)
         everywhere = np.ones(self.num_envs, bool)
-        return seen.observation, {"action_mask": seen.action_mask, "_action_mask": everywhere}
+        observations = self._observation(self._simulator.all, seen)
+        return observations, {"action_mask": seen.action_mask, "_action_mask": everywhere}

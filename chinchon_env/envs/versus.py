@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from chinchon_env.agents.resolve import find_agent
 from chinchon_env.agents.runner import Runner
@@ -31,12 +32,20 @@ _FORFEIT_WARNING = (
 
 class Versus(GameInfo):
     def __init__(
-        self, name: str, count: int, opponents: Any, seat: Any, illegal: Any, rules: dict[str, Any]
+        self,
+        name: str,
+        count: int,
+        opponents: Any,
+        seat: Any,
+        illegal: Any,
+        extras: Any,
+        rules: Any,
     ) -> None:
         game = find_game(name)
         super().__init__(game, options := game.options.of(rules))
         self._seat = seat if seat is None else checks.whole("seat", seat, 0, options.seats - 1)
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self._extras = game.extras_in(extras)
         entries = opponents if isinstance(opponents, list | tuple) else [opponents]
         if not entries:
             raise ValueError("opponents is an empty list: give at least one")
@@ -100,6 +109,16 @@ class Versus(GameInfo):
         """What the learner sees."""
         return self._simulator.observe(rows, self._seats[rows])
 
+    def _single_space(self) -> spaces.Space:
+        vector = self._game.observation.space()
+        extras = {name: self.extra_spaces[name] for name in self._extras}
+        return spaces.Dict(observation=vector, **extras) if extras else vector
+
+    def _observation(self, rows: Array, seen: Observations) -> Any:
+        """The learner's vectors; with extras, a dict of them and those."""
+        extras = self._simulator.extras(self._extras, rows, seen.seats)
+        return {"observation": seen.observation, **extras} if extras else seen.observation
+
     def _bring_to_learner(self, rows: Array) -> None:
         """Play new episodes up to the learner's first decision. One with none is dealt again."""
         while True:
@@ -128,3 +147,10 @@ def _random_numbers(seeds: Array, episodes: Array, count: int) -> Array:
     """`count` for each game, that depend on its seed and episode alone."""
     words = scramble(scramble(~seeds) + episodes.astype(np.uint64))
     return (scramble(words[:, None] + np.arange(count, dtype=np.uint64)) >> 1).astype(np.int64)
+
+
+def row_of(observations: Any, row: int) -> Any:
+    """One game's part of what `Versus._observation` gives."""
+    if isinstance(observations, dict):
+        return {key: rows[row] for key, rows in observations.items()}
+    return observations[row]

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from chinchon_env.core.bots import Bot, Policy, Reconstruct, policy_bot, reconstruct_nothing
+from chinchon_env.core.history import MAX_CARD
 from chinchon_env.core.kernels import Engine, Kernels
 from chinchon_env.core.layout import Layout
 from chinchon_env.core.search import Search, search_bot
-from chinchon_env.errors import brief
+from chinchon_env.core.state import MAX_SEATS
+from chinchon_env.errors import WrongTypeError, brief, unknown
 
 from . import checks
 from .options import Options
@@ -59,6 +62,10 @@ class Game:
     """Rebuild a state from an observation; false if no seat to act could have made it."""
     baselines: Mapping[str, Policy] = field(default_factory=dict)
     search: Search | None = None
+    history_length: int = 128
+    """The rows of the extra `history`."""
+    house: Layout | None = None
+    """The extra `house`: the rules that the observation does not show."""
     figures: tuple[Figure, ...] = ()
     teams: Callable[[np.ndarray], np.ndarray] | None = None
     """For an array of states, [games, seats] bools: who is on the first of two teams."""
@@ -67,6 +74,24 @@ class Game:
     def version(self) -> str:
         """The name of the observation and action layouts."""
         return f"{self.name}_v0"
+
+    @cached_property
+    def extras(self) -> dict[str, Box]:
+        """The space of each input that a seat may be given beside its vector."""
+        most = np.tile([MAX_SEATS - 1, len(self.actions) - 1, MAX_CARD], (self.history_length, 1))
+        spaces = {"history": Box(-1, most, dtype=np.int16)}
+        return spaces | ({"house": self.house.space()} if self.house else {})
+
+    def extras_in(self, names: Any, *others: str) -> tuple[str, ...]:
+        """The checked names of some extras, of which the caller itself supplies `others`."""
+        names = [names] if isinstance(names, str) else names or ()
+        if not isinstance(names, list | tuple | set | frozenset):
+            raise WrongTypeError(f"extras must be a list of names, not {brief(names)}")
+        known = (*self.extras, *others)
+        for name in names:
+            if name not in known:
+                raise ValueError(unknown(f"extra of {self.name}", name, known))
+        return tuple(name for name in known if name in names)
 
     @cached_property
     def kernels(self) -> Kernels:

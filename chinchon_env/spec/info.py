@@ -1,5 +1,6 @@
 """What every kind of environment tells about its game."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,16 @@ class GameInfo:
     @property
     def state_layout(self) -> dict[str, Block]:
         return dict(self._game.state.blocks)
+
+    @property
+    def house_layout(self) -> dict[str, Block]:
+        """The blocks of the extra `house`; empty in a game that has none."""
+        return dict(self._game.house.blocks) if self._game.house else {}
+
+    @property
+    def extra_spaces(self) -> dict[str, Any]:
+        """The space of each extra that this game offers."""
+        return copy.deepcopy(self._game.extras)
 
     @property
     def action_features(self) -> np.ndarray:

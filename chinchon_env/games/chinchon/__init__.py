@@ -25,6 +25,7 @@ GAME = Game(
         global_state=observation.global_state,
         redeal=hidden.redeal,
         potential=scoring.potential,
+        draws_openly=actions.draws_openly,
     ),
     observation=observation.OBSERVATION,
     state=observation.STATE,

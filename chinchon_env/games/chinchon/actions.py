@@ -25,6 +25,11 @@ def is_public(action: int) -> bool:
     return action != DONE
 
 
+@compiled
+def draws_openly(action: int) -> bool:
+    return action == DRAW_DISCARD
+
+
 def action_features() -> np.ndarray:
     """The verb (draw:stock, draw:discard, discard, close, lay, done), then the card, one-hot."""
     verbs = np.repeat(np.eye(6), [1, 1, CARDS, CARDS, CARDS, 1], axis=0)

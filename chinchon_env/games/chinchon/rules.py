@@ -118,7 +118,7 @@ def _draw(game: State, from_pile: bool) -> None:
             _reshuffle(game)
         card = 1 << _take_from_stock(game)
     game.hands[seat] |= card
-    game.last_took[seat] = from_pile
+    game.drawn, game.last_took[seat] = lowest(card), from_pile
     ask_to_discard(game, seat)
 
 

@@ -33,6 +33,7 @@ GAME = Game(
     reconstruct=reconstruction.reconstruct,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
     search=Search(expert.shortlist, hidden.redeal, expert.expert, budget=128),
+    history_length=200,
     figures=FIGURES,
     teams=scoring.red_seats,
 )

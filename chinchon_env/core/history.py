@@ -1,0 +1,45 @@
+"""The log of a deal's public moves, and the extra `history` that is read from it.
+
+An entry is 16 bits: a move from `pack_move`, and above it the card that it drew, plus 1.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .jit import compiled, kernel
+from .state import Array, BaseState, steps_between, unpack_move
+
+LOG_DTYPE = np.uint16
+CARD_SHIFT, MAX_CARD = 10, 62
+
+
+@compiled
+def draws_in_secret(action: int) -> bool:
+    return False
+
+
+def history_kernels(draws_openly: Callable[[int], bool]) -> tuple[Callable, Callable]:
+    @kernel
+    def write_history(games: Array, logs: Array, rows: Array, seats: Array, out: Array) -> None:
+        """`out` is full of -1. A deal that is longer than it keeps its latest moves."""
+        for i in range(len(rows)):
+            game: BaseState = games[rows[i]]
+            oldest = max(game.moves - out.shape[1], 0)
+            for place in range(game.moves - oldest):
+                entry = np.int64(logs[rows[i], oldest + place])
+                mover, action = unpack_move(entry)
+                out[i, place, 0], out[i, place, 1] = steps_between(game, seats[i], mover), action
+                if mover == seats[i] or draws_openly(action):
+                    out[i, place, 2] = (entry >> CARD_SHIFT) - 1
+
+    @kernel
+    def forget_secret_draws(games: Array, logs: Array) -> None:
+        """Of every seat but the one to act, once the cards that they drew have been dealt anew."""
+        for row in range(len(games)):
+            for place in range(games[row].moves):
+                mover, action = unpack_move(np.int64(logs[row, place]))
+                if mover != games[row].player and not draws_openly(action):
+                    logs[row, place] &= (1 << CARD_SHIFT) - 1
+
+    return write_history, forget_secret_draws
