@@ -27,7 +27,7 @@ def history_kernels(draws_openly: Callable[[int], bool]) -> tuple[Callable, Call
             game: BaseState = games[rows[i]]
             oldest = max(game.moves - out.shape[1], 0)
             for place in range(game.moves - oldest):
-                entry = np.int64(logs[rows[i], oldest + place])
+                entry = logs[rows[i], oldest + place]
                 mover, action = unpack_move(entry)
                 out[i, place, 0], out[i, place, 1] = steps_between(game, seats[i], mover), action
                 if mover == seats[i] or draws_openly(action):
@@ -38,7 +38,7 @@ def history_kernels(draws_openly: Callable[[int], bool]) -> tuple[Callable, Call
         """Of every seat but the one to act, once the cards that they drew have been dealt anew."""
         for row in range(len(games)):
             for place in range(games[row].moves):
-                mover, action = unpack_move(np.int64(logs[row, place]))
+                mover, action = unpack_move(logs[row, place])
                 if mover != games[row].player and not draws_openly(action):
                     logs[row, place] &= (1 << CARD_SHIFT) - 1
 
