@@ -10,6 +10,7 @@ import numpy as np
 
 from chinchon_env.errors import brief
 from chinchon_env.spec import checks
+from chinchon_env.spec.options import UnknownOptionError
 from chinchon_env.spec.registry import find_game
 
 VERSION = 1
@@ -75,7 +76,10 @@ def from_line(line: str) -> Record:
     rules = _field(fields, "rules")
     if not isinstance(rules, dict):
         raise ValueError(f"'rules' must be an object, not {brief(rules)}")
-    options = game.options.of({k: v.lower() if isinstance(v, str) else v for k, v in rules.items()})
+    try:
+        options = game.options.read(rules)
+    except UnknownOptionError as error:
+        raise ValueError(f"it needs a newer version of chinchon-env: {error}") from None
     if fields.get("deal") is not None:
         fields = {"seed": 0, "episode": 0} | fields
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, ClassVar, Self
 
-from chinchon_env.errors import brief, unknown
+from chinchon_env.errors import brief, plain, unknown
 
 from . import checks
 
@@ -68,3 +68,14 @@ def as_text(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(f"{name} must be text, not {brief(value)}")
     return os.fspath(value).strip()
+
+
+def as_written(value: Any) -> Any:
+    """A value that a person wrote: text is read in any letter case, and 1e2 is a whole number."""
+    if isinstance(value, list | tuple):
+        return [_as_count(item) for item in value]
+    return plain(value) if isinstance(value, str) else _as_count(value)
+
+
+def _as_count(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value

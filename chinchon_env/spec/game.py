@@ -66,6 +66,8 @@ class Game:
     """The rows of the extra `history`."""
     house: Layout | None = None
     """The extra `house`: the rules that the observation does not show."""
+    assume_house: Callable[[Any, np.ndarray], np.ndarray] | None = None
+    """What `house_from` gives, in a game that has a `house`."""
     figures: tuple[Figure, ...] = ()
     teams: Callable[[np.ndarray], np.ndarray] | None = None
     """For an array of states, [games, seats] bools: who is on the first of two teams."""
@@ -92,6 +94,20 @@ class Game:
             if name not in known:
                 raise ValueError(unknown(f"extra of {self.name}", name, known))
         return tuple(name for name in known if name in names)
+
+    def house_from(self, options: Options, observations: np.ndarray) -> np.ndarray:
+        """The extra `house` for a caller who gave none, from the rules and what the vectors show.
+
+        Args:
+            options: the rules of the environment.
+            observations: [n, observation size].
+
+        Returns:
+            [n, house size] float32.
+        """
+        if self.assume_house is None:
+            return np.zeros((len(observations), self.house.size if self.house else 0), np.float32)
+        return self.assume_house(options, observations)
 
     @cached_property
     def kernels(self) -> Kernels:

@@ -1,14 +1,67 @@
 """A game's options."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
 
-from .fields import Checked
+from chinchon_env.errors import WrongTypeError, brief, plain, unknown
+
+from .fields import Checked, as_written
+
+
+class UnknownOptionError(WrongTypeError):
+    """A name that is not among a game's options. In a stored file, a newer version wrote it."""
 
 
 @dataclass(frozen=True)
 class Options(Checked):
     """The rules in force. A game adds fields made with `choice`, `number` and `numbers`."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """The options that each value of `preset` sets."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """The rules that a program's keyword arguments give.
+
+        Args:
+            values: options by name, and perhaps a `preset`, which they override.
+        """
+        return cls(**cls._spelt_out(values))
+
+    @classmethod
+    def read(
+        cls, given: Mapping[str, Any] | None, inherited: Mapping[str, Any] | None = None
+    ) -> Self:
+        """The rules that a command line, a config or a stored file gives.
+
+        Text may be in any letter case, and 1e2 is 100.
+
+        Args:
+            given: options by name, and perhaps a `preset`, which they override.
+            inherited: options, such as a checkpoint's, that both override.
+        """
+        values: dict[str, Any] = {}
+        for layer in (inherited, given):
+            if not isinstance(layer, Mapping | None):
+                raise WrongTypeError(f"rules must be a dict of options, not {brief(layer)}")
+            values |= cls._spelt_out({k: as_written(v) for k, v in (layer or {}).items()})
+        return cls(**values)
+
+    @classmethod
+    def _spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values, with a preset replaced by the options that it sets."""
+        names = [each.name for each in fields(cls)] + (["preset"] if cls.presets else [])
+        for name in values:
+            if name not in names:  # libraries that try an argument look for Python's own words
+                message = unknown(cls.noun, name, names)
+                raise UnknownOptionError(f"{message} (unexpected keyword argument {brief(name)})")
+        named = dict(values)
+        if (preset := named.pop("preset", None)) is None:
+            return named
+        if not isinstance(preset, str) or plain(preset) not in cls.presets:
+            raise ValueError(unknown("preset", preset, cls.presets))
+        return {**cls.presets[plain(preset)], **named}
 
     def as_dict(self) -> dict[str, Any]:
         """Every option's value, ready for JSON."""
@@ -16,6 +69,7 @@ class Options(Checked):
 
     @property
     def seats(self) -> int:
+        """The number of players."""
         raise NotImplementedError
 
     @property
