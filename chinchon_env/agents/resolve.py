@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from chinchon_env.errors import AgentError, NotAnAgentError, brief, plain, unknown
@@ -73,17 +75,32 @@ def _users(name: str, given: Any) -> AgentSource:
     )
 
 
-def _imported(name: str) -> Any:
-    module, _, attributes = name.partition(":")
+def import_users_module(module: str) -> ModuleType:
+    """Import a module that a user has named, looking in the working folder too.
+
+    Args:
+        module: its dotted name, as in an `import` statement.
+
+    Returns:
+        The module. Whatever stops it from loading is raised as a `ValueError`.
+    """
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
+    invalidate_caches()  # the file may be newer than this process
     try:
-        found = import_module(module)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
-    except Exception as error:
-        raise ValueError(f"cannot load the agent {brief(name)}: {error!r}") from error
-    return found
+        return import_module(module)
+    except (Exception, SystemExit) as error:
+        is_path = module.endswith(".py") or os.sep in module
+        advice = "; give a module's name, such as nets for nets.py" if is_path else ""
+        raise ValueError(f"cannot import {brief(module)}: {error!r}{advice}") from error
+
+
+def _imported(name: str) -> Any:
+    module, _, attributes = name.partition(":")
+    try:
+        return attrgetter(attributes)(import_users_module(module))
+    except (ValueError, AttributeError) as error:
+        raise ValueError(f"cannot load the agent {brief(name)}: {error}") from error
 
 
 def _made_by(factory: Factory, name: str, env: Any, seed: int) -> Agent:

@@ -29,8 +29,24 @@ def _parser() -> argparse.ArgumentParser:
         module = import_module(f".{name}", __name__)
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
+        command.add_argument(
+            "--import",
+            dest="imports",
+            action="append",
+            default=[],
+            metavar="MODULE",
+            help="import it first, also from the working folder, for the networks and algorithms "
+            "that it registers; may be repeated",
+        )
         command.set_defaults(run=module.run)
     return parser
+
+
+def _import(modules: Sequence[str]) -> None:
+    for module in modules:
+        from chinchon_env.agents.resolve import import_users_module
+
+        import_users_module(module)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -40,6 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     try:
         with explain_missing_library():
+            _import(args.imports)
             return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
