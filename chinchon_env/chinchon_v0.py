@@ -10,7 +10,11 @@ __all__ = ["batch", "env", "raw_env"]
 
 
 def env(**settings: Any) -> CardGameEnv:
-    """One game, for PettingZoo. Takes `render_mode`, `render_seat`, `illegal` and `extras`."""
+    """One game, for PettingZoo's AEC API.
+
+    Args:
+        settings: `render_mode`, `render_seat`, `illegal`, `extras`, and the game's options.
+    """
     return CardGameEnv(find_game("chinchon"), **settings)
 
 
@@ -18,5 +22,10 @@ raw_env = env  # the environment makes its own checks, so it needs no wrappers
 
 
 def batch(num_games: int, **settings: Any) -> Batch:
-    """Many games, stepped together. Takes the settings of `Batch`."""
+    """Many games, stepped together.
+
+    Args:
+        num_games: from 1 to 1,048,576, as far as memory allows.
+        settings: `threads`, `copy`, `illegal`, `skip_forced`, `autoreset`, and the game's options.
+    """
     return Batch(find_game("chinchon"), num_games, **settings)

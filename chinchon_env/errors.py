@@ -9,6 +9,10 @@ class IllegalActionError(ValueError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
+class ActionTypeError(IllegalActionError, TypeError):
+    """What was given as an action is not an integer. It never forfeits: the game is as it was."""
+
+
 class WrongTypeError(ValueError, TypeError):
     """A value of the wrong type. It is a `ValueError` too, as every mistake in an input is."""
 
@@ -19,6 +23,11 @@ class AgentError(RuntimeError):
 
 class NotAnAgentError(AgentError, TypeError):
     """What was given as an agent cannot be seated."""
+
+
+def no_episode(method: str) -> RuntimeError:
+    """The error for a call of `method` before the first `reset`, or after an episode's end."""
+    return RuntimeError(f"no episode is under way: call reset() before {method}()")
 
 
 def plain(name: str) -> str:

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_env.optional import extras_explained
+from chinchon_env.optional import explain_missing_library
 
-with extras_explained():
+with explain_missing_library():
     import ray
     import torch
     from ray.rllib.algorithms.ppo import PPOConfig

@@ -12,9 +12,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from chinchon_env.optional import extras_explained
+from chinchon_env.optional import explain_missing_library
 
-with extras_explained():
+with explain_missing_library():
     import torch
     from safetensors.torch import load_model, save_model
     from sb3_contrib import MaskablePPO

@@ -16,9 +16,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from chinchon_env.optional import extras_explained
+from chinchon_env.optional import explain_missing_library
 
-with extras_explained():
+with explain_missing_library():
     import torch
     from safetensors.torch import load_model, save_model
     from tianshou.algorithm.modelfree.dqn import DQN, DiscreteQLearningPolicy

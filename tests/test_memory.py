@@ -1,10 +1,13 @@
 """Sizes that cannot fit are refused, whichever limit is in the way."""
 
+import re
 import sys
+import tracemalloc
 
+import gymnasium
 import pytest
 
-from chinchon_env import memory
+from chinchon_env import chinchon_v0, memory
 from chinchon_env.memory import require_memory
 
 GB = 10**9
@@ -75,3 +78,36 @@ def test_this_machine_is_read():
     require_memory(2**25, "this")
     with pytest.raises(ValueError, match="is available"):
         require_memory(10**18, "that")
+
+
+def loop_on(games):
+    step = games.reset(seed=0)
+    for _ in range(3):
+        masks = step[-1]["action_mask"] if type(step) is tuple else step.action_mask
+        step = games.step(masks.argmax(1))
+
+
+MAKERS = {
+    "batch": lambda count: chinchon_v0.batch(count, max_turns=2000),
+    "vector": lambda count: gymnasium.make_vec("chinchon_env/Sasaki-v0", count, extras=["history"]),
+}
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_too_many_games_are_refused_with_an_estimate_that_is_near_the_truth(kind, system):
+    loop_on(MAKERS[kind](1))  # compiles
+    tracemalloc.start()
+    loop_on(MAKERS[kind](4096))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    with pytest.raises(ValueError, match=r"=1,048,576.* needs about .* only 8\.00 GB") as error:
+        MAKERS[kind](2**20)
+    estimate = float(re.search(r"about (\S+) GB", str(error.value))[1]) * GB
+    assert estimate / 256 == pytest.approx(peak, rel=0.25)
+
+
+def test_too_many_copies_are_refused(system):
+    games = chinchon_v0.batch(1, max_turns=10_000)
+    games.reset(seed=0)
+    with pytest.raises(ValueError, match="needs about"):
+        games.select([0] * 2**20)

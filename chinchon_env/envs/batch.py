@@ -1,30 +1,45 @@
 """Many games stepped together, in compiled code."""
 
-import copy as copying
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from chinchon_env.errors import IllegalActionError, brief
+from chinchon_env.agents.protocol import action_numbers
+from chinchon_env.core.history import LOG_DTYPE
+from chinchon_env.errors import brief
+from chinchon_env.memory import require_memory
 from chinchon_env.simulator import Observations, Result, Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
+from chinchon_env.spec.options import Options
 
+from .locking import Lock
 from .recycling import Recycler
 
 Array = np.ndarray
 MAX_GAMES = 2**20
 MAX_THREADS = 256
 _GAMES_WORTH_A_THREAD = 256
+_BYTES_OF_RESULTS = 200  # a game's share of all the small arrays
 
 
 class Step(NamedTuple):
-    """One row a game. With autoreset, the first three show a `done` game's next episode."""
+    """One row a game. With autoreset, the first three show a `done` game's next episode.
+
+    Attributes:
+        player: [n] int64, the seat to act.
+        observation: [n, size] float32, what that seat sees.
+        action_mask: [n, actions] int8, 1 for each action that it may take.
+        rewards: [n, seats] float32; 0 unless the game is done.
+        done: [n] bool, whether the move ended an episode.
+        outcome: [n, seats] int64, the final totals, or places from 1; 0 unless the game is done.
+    """
 
     player: Array
     observation: Array
@@ -35,7 +50,19 @@ class Step(NamedTuple):
 
 
 class Batch(GameInfo):
-    """Game `i` after `reset(seed=s)` is the AEC game after `reset(seed=s + i)`."""
+    """Many games. Game `i` after `reset(seed=s)` is the AEC game after `reset(seed=s + i)`.
+
+    Args:
+        game: what is played.
+        num_games: n, from 1 to 1,048,576, as far as memory allows.
+        threads: how many share a step. Results do not depend on it.
+        copy: if false, each step overwrites the arrays of the one before.
+        illegal: what an illegal action does: "raise", and move no game, or "forfeit" its own.
+        skip_forced: if true, a move that is the only legal one is made for you.
+        autoreset: if false, a finished game stays `done`, keeps showing its rewards, has an
+            all-zero mask and ignores its action.
+        rules: the game's options.
+    """
 
     def __init__(
         self,
@@ -58,10 +85,16 @@ class Batch(GameInfo):
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._skip_forced = checks.one_of("skip_forced", skip_forced, (True, False))
         self._autoreset = checks.one_of("autoreset", autoreset, (True, False))
-        self._adopt(Simulator(game, [options], checks.whole("num_games", num_games, 1, MAX_GAMES)))
+        self._require_memory(count := checks.whole("num_games", num_games, 1, MAX_GAMES))
+        self._adopt(Simulator(game, [options], count))
+
+    def _require_memory(self, count: int) -> None:
+        held = 2 if self._copy else 1  # a loop holds one step while the next is made
+        each = bytes_a_game(self._game, self._options, held)
+        require_memory(count * each, f"a batch of {self._game.name} with num_games={count:,}")
 
     def _adopt(self, simulator: Simulator) -> None:
-        self._simulator, self.num_games = simulator, len(simulator.all)
+        self._simulator, self.num_games, self._lock = simulator, len(simulator.all), Lock()
         parts = max(1, min(self._threads, self.num_games // _GAMES_WORTH_A_THREAD))
         edges = [self.num_games * part // parts for part in range(parts + 1)]
         self._parts = [slice(*ends) for ends in pairwise(edges)]
@@ -73,67 +106,86 @@ class Batch(GameInfo):
         return self.num_games
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": None}
+        with self._lock:  # a snapshot, as the copying itself comes later
+            simulator = self._simulator.select(self._simulator.all)
+            return vars(self) | {"_simulator": simulator, "_kept": None}
 
     def reset(self, seed: Any = None) -> Step:
-        """Begin every game's next episode, or the first of a seed, or of one seed a game."""
+        """Begin an episode in every game, and give the first `Step`.
+
+        Args:
+            seed: None, for the next episodes; a number, of which game i takes `seed + i`; or n.
+        """
         simulator = self._simulator
-        if seed is None and simulator.is_dealt:
-            simulator.start_next(simulator.all)
-        else:
-            simulator.start(simulator.all, seeds_for(seed, self.num_games), 0)
-        return self.observe()
+        with self._lock:
+            if seed is None and simulator.is_dealt:
+                simulator.start_next(simulator.all)
+            else:
+                simulator.start(simulator.all, seeds_for(seed, self.num_games), 0)
+            return self.observe()
 
     def observe(self) -> Step:
         """The present position again. Nothing moves, so only a game that stays over is `done`."""
-        simulator, step = self._simulator, self._blank_step()
-        simulator.observe(simulator.all, out=Observations(*step[:3]))
-        step.done[:] = simulator.states["over"]
-        for name, out in (("rewards", step.rewards), ("outcome", step.outcome)):
-            out[:] = np.where(step.done[:, None], simulator.states[name][:, : simulator.seats], 0)
+        with self._lock:
+            simulator, step = self._simulator, self._blank_step()
+            simulator.observe(simulator.all, out=Observations(*step[:3]))
+            step.done[:] = simulator.states["over"]
+            for name, out in (("rewards", step.rewards), ("outcome", step.outcome)):
+                final = simulator.states[name][:, : simulator.seats]
+                out[:] = np.where(step.done[:, None], final, 0)
         return step
 
     def step(self, actions: Any) -> Step:
-        """Make one move in each game, for its `player`."""
+        """Make one move in each game, for its `player`, and give the next `Step`.
+
+        Args:
+            actions: n integers, as a list, an array or a tensor.
+        """
         self._simulator.require_deal()
         simulator, numbers = self._simulator, action_numbers(actions, self.num_games)
-        if (
-            not self._may_forfeit
-            and (row := simulator.first_illegal(simulator.all, numbers)) is not None
-        ):
-            raise simulator.refusal(row, np.asarray(actions)[row], f" in game {row}")
-        step = self._blank_step()
-        own, *others = self._parts
-        jobs = [_workers(os.getpid()).submit(self._move, part, numbers, step) for part in others]
-        self._move(own, numbers, step)
-        for job in jobs:
-            job.result()
+        with self._lock:
+            row = None if self._may_forfeit else simulator.first_illegal(simulator.all, numbers)
+            if row is not None:
+                raise simulator.refusal(row, numbers[row], f" in game {row}")
+            step = self._blank_step()
+            if len(self._parts) == 1:
+                self._move(self._parts[0], numbers, step)
+            else:
+                self._move_in_threads(numbers, step)
         return step
 
     def state(self) -> Array:
-        """Each game's full-information vector."""
-        return self._simulator.global_state(self._simulator.all)
+        """[n, state size] float32: each game's full-information vector."""
+        with self._lock:
+            return self._simulator.global_state(self._simulator.all)
 
     def extra(self, name: str) -> Array:
-        """The extra `history` or `house` of each game's `player`, one row a game."""
+        """An input beside the vector, for each game's `player`: [n, *extra_spaces[name].shape].
+
+        Args:
+            name: "history", or in Chinchón "house".
+        """
         [name], simulator = self._game.extras_in([name]), self._simulator
-        return simulator.extra(name, simulator.all, simulator.states["player"].copy())
+        with self._lock:
+            return simulator.extra(name, simulator.all, simulator.states["player"].copy())
 
     def deals(self) -> Array:
         """[n] int64: the deals that each game has finished in its present episode."""
-        self._simulator.require_deal()
-        return self._simulator.states["deals"].copy()
+        with self._lock:
+            self._simulator.require_deal()
+            return self._simulator.states["deals"].copy()
 
     def potential(self) -> Array:
         """[n, seats] float32: the final reward to expect from the scores alone.
 
         It changes only when a deal ends. In a game that is over, it is the reward.
         """
-        self._simulator.require_deal()
-        return self._simulator.potential(self._simulator.all).astype(np.float32)
+        with self._lock:
+            self._simulator.require_deal()
+            return self._simulator.potential(self._simulator.all).astype(np.float32)
 
     def select(self, rows: Any) -> Self:
-        """A new batch of exact copies of the games `rows`, future shuffles included.
+        """A new batch of exact copies of some games, future shuffles included.
 
         Args:
             rows: numbers of games, which may repeat; or one bool a game.
@@ -147,9 +199,24 @@ class Batch(GameInfo):
             raise ValueError(
                 f"select takes a list of games from 0 to {self.num_games - 1}, not {brief(rows)}"
             )
-        other = copying.copy(self)
-        other._adopt(self._simulator.select(picked))
+        self._require_memory(len(picked))
+        other = object.__new__(type(self))
+        with self._lock:
+            vars(other).update(vars(self))
+            other._adopt(self._simulator.select(picked))
         return other
+
+    def _move_in_threads(self, actions: Array, step: Step) -> None:
+        own, *others = self._parts
+        jobs = []
+        try:
+            for part in others:
+                jobs.append(_workers(os.getpid()).submit(self._move, part, actions, step))
+            self._move(own, actions, step)
+        finally:
+            wait(jobs)  # after a Ctrl-C too: none may still be moving when the lock is released
+        for job in jobs:
+            job.result()
 
     def _move(self, part: slice, actions: Array, step: Step) -> None:
         rows, out = self._simulator.all[part], [array[part] for array in step]
@@ -186,12 +253,11 @@ def seeds_for(seed: Any, count: int) -> Array:
     return np.arange(count, dtype=np.uint64) + np.uint64(checks.seed_or_entropy(seed))
 
 
-def action_numbers(actions: Any, count: int) -> Array:
-    """One action a game, in the one array type that the kernels take."""
-    given = np.asarray(actions)
-    if given.shape != (count,) or given.dtype.kind not in "iu":
-        raise IllegalActionError(
-            f"actions must be {count} integers, one a game, "
-            f"not an array of {given.dtype} with shape {given.shape}"
-        )
-    return given.astype(np.int64)
+def bytes_a_game(
+    game: Game, options: Options, observations: int, extras: Sequence[str] = ()
+) -> int:
+    """An estimate of one game's memory, while so many `observations` of it are held at once."""
+    log = options.longest_deal * np.dtype(LOG_DTYPE).itemsize
+    seen = 4 * game.observation.size + len(game.actions)
+    seen += sum(game.extras[name].low.nbytes for name in extras)
+    return game.dtype.itemsize + log + observations * seen + _BYTES_OF_RESULTS

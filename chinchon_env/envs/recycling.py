@@ -12,6 +12,8 @@ _WORTH_RECYCLING = 2**18
 
 
 class Recycler:
+    """A source of arrays of one shape and type."""
+
     def __init__(self, shape: tuple[int, int], dtype: type) -> None:
         self._shape, self._dtype = shape, np.dtype(dtype)
         self._bytes = shape[0] * shape[1] * self._dtype.itemsize
@@ -21,6 +23,7 @@ class Recycler:
         return Recycler, (self._shape, self._dtype)
 
     def empty(self) -> np.ndarray:
+        """An array that nothing else refers to, with anything in it."""
         if self._bytes < _WORTH_RECYCLING:
             return np.empty(self._shape, self._dtype)
         memory = self._free.pop() if self._free else bytearray(self._bytes)

@@ -6,9 +6,15 @@ import pettingzoo
 from chinchon_env.spec.registry import GAMES
 
 
+def id_of(game: str) -> str:
+    """A game's id in both registries, such as "chinchon_env/Sasaki-v0"."""
+    return f"chinchon_env/{game.title()}-v0"
+
+
 def register_games() -> None:
+    """Add every game to Gymnasium's registry, and to PettingZoo's."""
     for game in GAMES:
-        name = f"chinchon_env/{game.title()}-v0"
+        name = id_of(game)
         if name in gymnasium.registry:  # the package is being reloaded
             continue
         gymnasium.register(

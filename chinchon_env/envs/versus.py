@@ -1,25 +1,25 @@
 """Games with one seat kept for a learner, in which opponents play all the others.
 
-Both Gymnasium environments are subclasses of this one.
+Both Gymnasium environments are faces of this class, and hold its `lock` while they use it.
 """
 
+import copy
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from chinchon_env.agents.resolve import find_agent
-from chinchon_env.agents.runner import Runner
 from chinchon_env.core.chance import scramble
-from chinchon_env.core.kernels import EXTERNAL
-from chinchon_env.simulator import Observations, Simulator
+from chinchon_env.errors import no_episode
+from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
-from chinchon_env.spec.info import GameInfo
-from chinchon_env.spec.registry import find_game
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
 
-from .aec import seat_agent
+from .locking import Lock
+from .opponents import Opponents
 
 Array = np.ndarray
 
@@ -30,117 +30,120 @@ _FORFEIT_WARNING = (
 )
 
 
-class Versus(GameInfo):
+class Versus:
+    """`count` games. The other arguments are those of `SingleSeatEnv`."""
+
     def __init__(
         self,
-        name: str,
+        game: Game,
+        options: Options,
         count: int,
         opponents: Any,
         seat: Any,
         illegal: Any,
         extras: Any,
-        rules: Any,
     ) -> None:
-        game = find_game(name)
-        super().__init__(game, options := game.options.of(rules))
         self._seat = seat if seat is None else checks.whole("seat", seat, 0, options.seats - 1)
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
-        self._extras = game.extras_in(extras)
-        entries = opponents if isinstance(opponents, list | tuple) else [opponents]
-        if not entries:
-            raise ValueError("opponents is an empty list: give at least one")
-        self._players = [
-            seat_agent(find_agent(entry, game), game, options, 0, place)
-            for place, entry in enumerate(entries)
-        ]
-        self._simulator = Simulator(game, [options], count)
-        skip_forced = not any(player.has_memory for player in self._players)
-        self._runner = Runner(self._simulator, self._players, skip_forced)
-        self._seats = np.zeros(count, np.int64)
+        self.extras = game.extras_in(extras)
+        self.simulator, self.lock = Simulator(game, [options], count), Lock()
+        self.opponents = Opponents(self.simulator, opponents)
+        self.seats = np.zeros(count, np.int64)
         """The learner's seat in each game."""
+        self.steps = np.zeros(count, np.int64)
+        """For a time limit to count in. Each episode starts it at 0."""
         self._is_playable = self._warned = False
 
-    def _start(self, rows: Array, seeds: Array | None, options: Any) -> None:
-        """Begin the first episodes of `seeds`, or else the next ones."""
-        simulator, options = self._simulator, {} if options is None else options
+    def __getstate__(self) -> dict[str, Any]:
+        with self.lock:  # a snapshot, as the copying itself comes later
+            simulator = self.simulator.select(self.simulator.all)
+            copies = {"seats": self.seats.copy(), "steps": self.steps.copy()}
+            opponents = self.opponents.moved_to(simulator)
+            return vars(self) | copies | {"simulator": simulator, "opponents": opponents}
+
+    def start(self, rows: Array, seeds: Sequence[int | None], options: Any) -> None:
+        """Begin in each game the first episode of its checked seed, or else its next episode."""
+        simulator, options = self.simulator, {} if options is None else options
         if not isinstance(options, Mapping):
             raise TypeError(f"options must be a dict, not {type(options).__name__}")
-        episodes = (simulator.states["episode"][rows] + 1) & checks.MAX_EPISODE
-        if seeds is not None:
-            episodes[:] = 0
+        streams, episodes = simulator.states["seed"][rows], simulator.states["episode"][rows]
+        episodes = (episodes + 1) & checks.MAX_EPISODE
+        seeded = [i for i, seed in enumerate(seeds) if seed is not None]
+        streams[seeded], episodes[seeded] = np.array([seeds[i] for i in seeded], np.uint64), 0
         if "episode" in options:
             episodes[:] = checks.whole("episode", options["episode"], 0, checks.MAX_EPISODE)
-        stream_seeds = simulator.states["seed"][rows] if seeds is None else seeds
         if options.get("deal") is None:
-            simulator.start(rows, stream_seeds, episodes)
+            simulator.start(rows, streams, episodes)
         else:
-            for row, seed, episode in zip(rows, stream_seeds, episodes, strict=True):
+            for row, seed, episode in zip(rows, streams, episodes, strict=True):
                 simulator.start_with(int(row), int(seed), int(episode), options["deal"])
-        if seeds is not None:
-            for place, player in enumerate(self._players):
-                player.reseed(int(seeds[0]), place)
+
+        everywhere = len(rows) == len(simulator.all)
+        is_playable, self._is_playable = self._is_playable or everywhere, False
+        self._draw_places(rows)
+        if seeded:
+            self.opponents.reseed(int(streams[seeded[0]]), everywhere)
         self._bring_to_learner(rows)
+        self._is_playable = is_playable
 
-    def _start_next(self, rows: Array) -> None:
-        self._simulator.start_next(rows)
+    def start_next(self, rows: Array) -> None:
+        """Begin each game's next episode, after a `move`."""
+        self._is_playable = False
+        self.simulator.start_next(rows)
+        self._draw_places(rows)
         self._bring_to_learner(rows)
+        self._is_playable = True
 
-    def _move(self, rows: Array, actions: Array, given: Any) -> tuple[Array, Array]:
-        """Make the learner's moves and the replies; give its rewards, and which games are over.
-
-        `actions` are int64, one for each of `rows`; `given[row]` is how the user wrote one.
-        """
-        simulator = self._simulator
+    def move(self, rows: Array, actions: Array) -> tuple[Array, Array]:
+        """Make the learner's int64 moves and the replies; give its rewards, and what is over."""
+        simulator = self.simulator
         if not self._is_playable:
-            raise RuntimeError("no episode is under way: call reset() before step()")
+            raise no_episode("step")
         if (i := simulator.first_illegal(rows, actions)) is not None:
             if not self._may_forfeit:
                 where = f" in game {rows[i]}" if len(simulator.all) > 1 else ""
-                raise simulator.refusal(rows[i], given[rows[i]], where)
+                raise simulator.refusal(rows[i], actions[i], where)
             if not self._warned:
                 self._warned = True
                 warnings.warn(_FORFEIT_WARNING, stacklevel=3)
+        self._is_playable = False  # if an opponent raises, its move is not the learner's to make
         simulator.advance(rows, actions)
-        self._play_opponents(rows)
+        self.opponents.play(rows)
+        self._is_playable = True
         over = simulator.states["over"][rows]
-        return simulator.states["rewards"][rows, self._seats[rows]] * over, over
+        if not np.count_nonzero(over):
+            return np.zeros(len(rows)), over
+        return simulator.states["rewards"][rows, self.seats[rows]] * over, over
 
-    def _observe(self, rows: Array) -> Observations:
-        """What the learner sees."""
-        return self._simulator.observe(rows, self._seats[rows])
+    def observe(self, rows: Array) -> tuple[Any, Array]:
+        """The learner's vectors, or with extras a dict of them and those; and its masks."""
+        seats, vectors, masks = self.simulator.observe(rows, self.seats[rows])
+        if not self.extras:
+            return vectors, masks
+        return {"observation": vectors, **self.simulator.extras(self.extras, rows, seats)}, masks
 
-    def _single_space(self) -> spaces.Space:
-        vector = self._game.observation.space()
-        extras = {name: self.extra_spaces[name] for name in self._extras}
-        return spaces.Dict(observation=vector, **extras) if extras else vector
-
-    def _observation(self, rows: Array, seen: Observations) -> Any:
-        """The learner's vectors; with extras, a dict of them and those."""
-        extras = self._simulator.extras(self._extras, rows, seen.seats)
-        return {"observation": seen.observation, **extras} if extras else seen.observation
+    def observation_space(self) -> spaces.Space:
+        """The space of one game's part of what `observe` gives."""
+        game = self.simulator.game
+        if not self.extras:
+            return game.observation.space()
+        extras: dict[str, Any] = {name: copy.deepcopy(game.extras[name]) for name in self.extras}
+        return spaces.Dict(observation=game.observation.space(), **extras)
 
     def _bring_to_learner(self, rows: Array) -> None:
         """Play new episodes up to the learner's first decision. One with none is dealt again."""
-        while True:
+        self.steps[rows] = 0
+        self.opponents.play(rows)
+        while len(rows := rows[self.simulator.states["over"][rows]]):
+            self.simulator.start_next(rows)
             self._draw_places(rows)
-            self._play_opponents(rows)
-            rows = rows[self._simulator.states["over"][rows]]
-            if not len(rows):
-                return
-            self._simulator.start_next(rows)
+            self.opponents.play(rows)
 
     def _draw_places(self, rows: Array) -> None:
-        states, seats = self._simulator.states, self._simulator.seats
+        states, seats = self.simulator.states, self.simulator.seats
         draws = _random_numbers(states["seed"][rows], states["episode"][rows], 1 + seats)
-        self._seats[rows] = draws[:, 0] % seats if self._seat is None else self._seat
-        self._runner.lineup[rows] = draws[:, 1:] % len(self._players)
-        self._runner.lineup[rows, self._seats[rows]] = EXTERNAL
-
-    def _play_opponents(self, rows: Array) -> None:
-        self._is_playable = False  # if an opponent raises, the move is not the learner's to make
-        for _ in self._runner.play(rows):
-            pass
-        self._is_playable = True
+        self.seats[rows] = draws[:, 0] % seats if self._seat is None else self._seat
+        self.opponents.take_seats(rows, draws[:, 1:], self.seats[rows])
 
 
 def _random_numbers(seeds: Array, episodes: Array, count: int) -> Array:
@@ -150,7 +153,7 @@ def _random_numbers(seeds: Array, episodes: Array, count: int) -> Array:
 
 
 def row_of(observations: Any, row: int) -> Any:
-    """One game's part of what `Versus._observation` gives."""
+    """One game's part of the observations that `Versus.observe` gives."""
     if isinstance(observations, dict):
         return {key: rows[row] for key, rows in observations.items()}
     return observations[row]

@@ -265,7 +265,7 @@ class TestIllegalActions:
         before, legal = table.everything(), table.env.action_id(table.legal[0])
         for action in (
             *(an_illegal_action(table), -1, 255, 256, legal - 256, legal + 2**32, legal + 2**64),
-            *(None, True, False, float(legal), table.legal[0], [legal], np.array([legal])),
+            *(None, True, False, float(legal), table.legal[0], [legal], np.array([legal] * 2)),
             *(np.array(float(legal)), np.True_, 10**5000),
         ):
             with pytest.raises(IllegalActionError):
@@ -302,7 +302,7 @@ class TestIllegalActions:
     @pytest.mark.parametrize("dead_steps", [0, 1, 2])
     def test_a_game_reset_after_a_forfeit_is_a_fresh_game(self, game, dead_steps):
         table, fresh = part_way(game, illegal="forfeit"), part_way(game, 0, seed=3)
-        table.env.step("nonsense")
+        table.env.step(-1)
         for _ in range(dead_steps):
             table.env.step(None)
         table.env.reset(seed=3)
@@ -364,3 +364,21 @@ class TestBadUse:
         for use in (env.observe, env.view, env.resample):
             with pytest.raises(ValueError, match="player_0"):
                 use(agent)
+
+
+@each_game
+@pytest.mark.parametrize("flags", ["truncations", "terminations"])
+@pytest.mark.parametrize("everyone", [True, False])
+def test_seats_that_a_wrapper_stops_retire(game, flags, everyone):
+    env = part_way(game).env
+    for agent in env.agents if everyone else [env.agent_selection]:
+        getattr(env, flags)[agent] = True
+    with pytest.raises(ValueError, match="None"):
+        env.step(0)
+    retired = []
+    for agent in env.agent_iter(9):
+        _, reward, terminated, truncated, _ = env.last()
+        assert (reward, terminated != truncated) == (0, True)
+        env.step(None)
+        retired.append(agent)
+    assert (sorted(retired), env.agents) == (env.possible_agents, [])

@@ -177,7 +177,7 @@ def test_an_illegal_action_forfeits_with_one_warning(name, forfeit):
     env = gymnasium.make(name).unwrapped
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        for action in (None, 10**30, 1.0, "pass"):
+        for action in (None, 10**30, -1):
             _, info = env.reset()
             action = info["action_mask"].argmin() if action is None else action
             assert env.step(action)[1:4] == (forfeit, True, False)
@@ -297,3 +297,19 @@ def test_pettingzoo_s_registry(name):
 def test_pettingzoo_s_state_test(name):
     env, other = (MODULES[name].env(illegal="forfeit") for _ in range(2))
     state_test(env, turn_based_aec_to_parallel(other))
+
+
+@both_games
+@pytest.mark.filterwarnings("ignore")
+def test_torchrl_makes_it_by_its_id(name):
+    torchrl_envs = pytest.importorskip("torchrl.envs")
+    env = torchrl_envs.GymEnv(name, categorical_action_encoding=True)
+    env.set_seed(0)
+    data = env.reset()
+    data["action"] = data["observation"].new_tensor(env.unwrapped.action_masks().argmax()).long()
+    assert not env.step(data)["next", "done"]
+
+
+def test_a_process_that_has_not_imported_us_finds_the_id_with_the_module_before_it():
+    code = f"import gymnasium; print(gymnasium.make('chinchon_env:{SASAKI}').spec.id)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == SASAKI

@@ -8,8 +8,9 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
-from chinchon_env import IllegalActionError
+from chinchon_env import AgentError, IllegalActionError
 from chinchon_env.envs.vector import SingleSeatVectorEnv
+from tests.envs.test_single_seat import Reader
 
 CHINCHON, SASAKI = "chinchon_env/Chinchon-v0", "chinchon_env/Sasaki-v0"
 SHORT = {CHINCHON: {"num_players": 3, "episode": "deal", "max_turns": 2}, SASAKI: {}}
@@ -97,9 +98,9 @@ def test_seats_and_opponents_are_drawn_evenly_and_anew_each_episode():
 def test_each_seat_is_played_by_the_opponent_that_the_lineup_names():
     envs = gymnasium.make_vec(SASAKI, 64, opponents=["greedy", Last()])
     run(envs, steps=3, seed=0)
-    played = envs._simulator.states["played"] != 0
+    played = envs._versus.simulator.states["played"] != 0
     assert played[envs.lineup == 0].any()
-    passers = (envs.lineup == 1) & (envs._simulator.states["first"][:, None] != np.arange(4))
+    passers = (envs.lineup == 1) & (envs._versus.simulator.states["first"][:, None] != np.arange(4))
     assert not played[passers].any()  # `pass` and `decline` are the last actions
 
 
@@ -135,7 +136,7 @@ def test_bad_input():
     with pytest.raises(ValueError, match="num_envs"):
         gymnasium.make_vec(SASAKI, 0)
     with pytest.raises(ValueError, match="autoreset_mode must be one of 'NextStep', 'SameStep'"):
-        gymnasium.make_vec(SASAKI, 2, autoreset_mode=AutoresetMode.DISABLED)
+        gymnasium.make_vec(SASAKI, 2, autoreset_mode="never")
     envs = gymnasium.make_vec(SASAKI, 2)
     with pytest.raises(RuntimeError, match=r"reset\(\)"):
         envs.step([0, 0])
@@ -154,3 +155,93 @@ def test_a_frame_for_each_game():
     native.reset(seed=0)
     looped.reset(seed=0)
     assert native.render() == looped.render()
+
+
+def both_kinds(name=SASAKI, count=3, mode=AutoresetMode.NEXT_STEP, **settings):
+    native = gymnasium.make_vec(name, count, autoreset_mode=mode, **settings)
+    return native, gymnasium.make_vec(name, count, "sync", {"autoreset_mode": mode}, **settings)
+
+
+def test_it_has_every_attribute_of_gymnasium_s_own_loop():
+    native, looped = both_kinds(render_mode="ansi", max_episode_steps=9, night=True)
+    assert {name for name in dir(looped) if name[0] != "_"} <= set(dir(native))
+    native.reset(seed=7), looped.reset(seed=7)
+    for name in ("autoreset_mode", "metadata", "copy", "observation_mode", "np_random_seed"):
+        assert getattr(native, name) == getattr(looped, name)
+    for name in ("seat", "rules", "view", "render", "render_mode", "action_space", "state_space"):
+        assert native.get_attr(name) == looped.get_attr(name)
+    for name in ("action_masks", "state", "lineup"):
+        assert same(native.call(name), looped.call(name))
+    assert native.call("action_name", 0) == looped.call("action_name", 0)
+    assert [spec.max_episode_steps for spec in native.get_attr("spec")] == [9] * 3
+    assert same(native.env_fns[0]().reset(seed=1), looped.env_fns[0]().reset(seed=1))
+
+    for envs in (native, looped):
+        envs.reset(seed=[4, None, 2])
+        envs.set_attr("label", ["a", "b", "c"])
+        assert (envs.get_attr("label"), envs.np_random_seed) == (("a", "b", "c"), (4, 8, 2))
+        with pytest.raises(ValueError, match="3"):
+            envs.set_attr("label", ["a"])
+        with pytest.raises(AttributeError, match="nothing"):
+            envs.call("nothing")
+    assert [rng.random() for rng in native.np_random] == [rng.random() for rng in looped.np_random]
+
+
+def test_a_seed_of_none_goes_on_to_the_next_episode():
+    native, looped = both_kinds()
+    assert same(native.reset(seed=[1, None, 3])[0][::2], looped.reset(seed=[1, None, 3])[0][::2])
+    native.reset(seed=5), looped.reset(seed=5)
+    assert same(
+        run(native, seed=[None, 2**64 - 1, None]), run(looped, seed=[None, 2**64 - 1, None])
+    )
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_a_time_limit_truncates_as_gymnasium_s_does(mode):
+    native, looped = both_kinds(count=8, mode=mode, max_episode_steps=17)
+    ours = run(native, seed=0)
+    assert same(ours, run(looped, seed=0))
+    assert all(sum(step[kind].sum() for step in ours[1:]) > 2 for kind in (2, 3))
+
+
+def test_without_autoreset_the_caller_resets_the_games_that_end():
+    native, looped = both_kinds(mode=AutoresetMode.DISABLED, max_episode_steps=17)
+    native.reset(seed=0), looped.reset(seed=0)
+    resets = 0
+    for _ in range(60):
+        actions = native.action_masks().argmax(1)
+        ours = native.step(actions)
+        assert same(ours, looped.step(actions))
+        if (ended := ours[2] | ours[3]).any():
+            with pytest.raises(RuntimeError, match=f"game {ended.argmax()} .*reset_mask"):
+                native.step(actions)
+            assert same(*(envs.reset(options={"reset_mask": ended}) for envs in (native, looped)))
+            resets += 1
+    assert resets > 2
+
+
+def test_seeding_some_games_leaves_the_opponents_of_the_others_their_memories():
+    readers = []
+
+    def reader(env, seed):
+        readers.append(Reader())
+        return readers[-1]
+
+    envs = gymnasium.make_vec(SASAKI, 2, opponents=reader, seat=0)
+    run(envs, steps=3, seed=0)
+    made = len(readers)
+    run(envs, steps=3, seed=9, options={"reset_mask": np.array([True, False])})
+    assert len(readers) == made
+
+
+def test_resetting_other_games_does_not_hand_the_learner_an_opponent_s_move():
+    agent = Last()
+    envs = gymnasium.make_vec(SASAKI, 2, opponents=agent)
+    envs.reset(seed=0)
+    agent.act = None
+    with pytest.raises(AgentError):
+        envs.step(envs.action_masks().argmax(1))
+    del agent.act
+    envs.reset(options={"reset_mask": np.array([True, False])})
+    with pytest.raises(RuntimeError, match=r"reset\(\)"):
+        envs.step([0, 0])
