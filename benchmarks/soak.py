@@ -30,9 +30,10 @@ UNSEEN_MOVES = 16  # the most declines, or `done`s, between two public moves
 
 
 def chinchon_rules(rng: Random) -> dict[str, Any]:
-    return {
+    deck = rng.choice([40, 48, 50])
+    rules = {
         "num_players": rng.choice([2, 3, 4]),
-        "deck": rng.choice([40, 48, 50]),
+        "deck": deck,
         "wild_ace": rng.choice([True, False]),
         "layoffs": rng.choice(["always", "not_after_perfect", "never"]),
         "episode": rng.choice(["match", "deal"]),
@@ -40,6 +41,21 @@ def chinchon_rules(rng: Random) -> dict[str, Any]:
         "max_turns": rng.choice([1, 200, 10_000, rng.integers(1, 100)]),
         "max_deals": rng.choice([1, 100, 10_000, rng.integers(1, 10)]),
     }
+    eliminates = rng.random() < 0.7
+    house_rules = {
+        "closing": rng.choice(["one_card", "sum"]),
+        "close_limit": rng.integers(11),
+        "first_turn_close": rng.choice([True, False]),
+        "close_past_limit": rng.choice([True, False]),
+        "discard_wild": rng.choice([True, False]),
+        "faces": rng.choice(["deck", "ten", "rank", "8-9-10" if deck == 40 else "deck"]),
+        "wild_value": rng.integers(11, 26),
+        "wild_chinchon": rng.choice([-50, -10, rng.integers(-50, -9)]),
+        "max_reshuffles": rng.choice([0, 1, 3, 10_000]),
+        "match_end": "elimination" if eliminates else "first",
+        "reentries": rng.integers(4) * eliminates,
+    }
+    return rules | (house_rules if rng.random() < 0.8 else {})
 
 
 def sasaki_rules(rng: Random) -> dict[str, Any]:
@@ -70,6 +86,7 @@ def chinchon_cards_are_conserved(states: Array) -> Array:
         & are_a_partition(stacked_cards(states["pile"], states["pile_size"]), states["in_pile"])
         & are_a_partition(melds, states["on_table"])
         & ~(states["taken"] & ~hands).any(axis=1)
+        & ~(hands * (states["absent"][:, None] >> np.arange(4) & 1)).any(axis=1)
     )
 
 
@@ -117,6 +134,19 @@ class Watch:
         self._hold("there is a legal move", seen.action_mask.any(axis=1))
         self._hold("observations are in bounds", (low & high).all(axis=1))
         self._hold("episodes end", self._is_nearing_its_end(states))
+        self._hold("the seat to act is in", states["absent"] >> states["player"] & 1 == 0)
+        potential = self._simulator.potential(self._simulator.all)
+        self._hold("potentials sum to zero", np.abs(potential.sum(axis=1)) < 1e-6)
+
+    def check_bystanders(self, rng: Random) -> None:
+        """What any seat is shown, one that is out too, and its extras."""
+        simulator = self._simulator
+        seats = rng.integers(simulator.states["seats"])
+        shown = simulator.extras(list(simulator.game.extras), simulator.all, seats)
+        shown["observation"] = simulator.observe(simulator.all, seats).observation
+        for name, space in (simulator.game.extras | {"observation": self._space}).items():
+            fits = (space.low <= shown[name]) & (shown[name] <= space.high)
+            self._hold(f"{name} is in bounds", fits.reshape(len(seats), -1).all(axis=1))
 
     def _is_nearing_its_end(self, states: Array) -> Array:
         """Public moves keep coming, a deal has only so many, and an episode so many deals."""
@@ -135,7 +165,7 @@ class Watch:
             state = self._simulator.state(row)
             raise AssertionError(
                 f"broken: {invariant}; seed {state.seed}, episode {state.episode}, "
-                f"{self._tables.options[row % len(self._tables.options)]}"
+                f"{self._simulator.options[row % len(self._simulator.options)]}"
             )
 
 
@@ -159,8 +189,11 @@ def feed_garbage(game: Game, seen: Observations, rng: Random) -> None:
     for name in game.bots:
         agent = Baseline(game, name, 0, 2 if name == "search" else None)
         for observation, mask in rows:
+            obs = {"observation": observation, "action_mask": mask}
+            if game.house and rng.random() < 0.5:
+                obs["house"] = rng.choice([0, 0, 1, 1, 0.25, 0.5, -1, 1e30], game.house.size)
             with suppress(ValueError):
-                agent.act({"observation": observation, "action_mask": mask})
+                agent.act(obs)
 
 
 def play_a_while(game: Game, count: int, steps: int, rng: Random) -> int:
@@ -170,12 +203,15 @@ def play_a_while(game: Game, count: int, steps: int, rng: Random) -> int:
     greedy, random = (Baseline(game, name, rng.integers(2**63)) for name in ("greedy", "random"))
     simulator.start(simulator.all, rng.integers(2**64, size=count, dtype=np.uint64), 0)
     watch, seen, episodes = Watch(simulator), simulator.observe(simulator.all), 0
-    for _ in range(steps):
+    for step in range(steps):
         obs = {"observation": seen.observation, "action_mask": seen.action_mask}
+        obs |= simulator.extras(greedy.extras, simulator.all, seen.seats)
         actions = np.where(rng.random(count) < whims, random.act(obs), greedy.act(obs))
         result = simulator.advance(simulator.all, actions, restart=True)
         watch.check(result, simulator.observe(simulator.all, out=seen))
         episodes += int(result.done.sum())
+        if step % 16 == 0:
+            watch.check_bystanders(rng)
     feed_garbage(game, seen, rng)
     return episodes
 

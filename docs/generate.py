@@ -33,6 +33,14 @@ def _options(game: Game) -> str:
     return _table(("option", "default", "values", "meaning"), rows)
 
 
+def _presets(game: Game) -> str:
+    rows = (
+        (f"`{name!r}`", ", ".join(f"`{option}={value!r}`" for option, value in sets.items()))
+        for name, sets in game.options.presets.items()
+    )
+    return _table(("preset", "sets"), rows)
+
+
 def _config() -> str:
     defaults = Config().as_dict()
     rows = (
@@ -71,6 +79,11 @@ def _observation(game: Game) -> str:
     return f"The observation has {layout.size} numbers.\n\n" + _blocks(layout, layout.blocks)
 
 
+def _house(game: Game) -> str:
+    assert game.house is not None
+    return _blocks(game.house, game.house.blocks)
+
+
 def _state(game: Game) -> str:
     state, observed = game.state, game.observation.blocks
     own = [name for name in state.blocks if name not in observed]
@@ -85,6 +98,8 @@ _TABLES: dict[str, Callable[[Game], str]] = {
     "actions": _actions,
     "observation": _observation,
     "state": _state,
+    "presets": _presets,
+    "house": _house,
 }
 
 

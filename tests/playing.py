@@ -135,9 +135,30 @@ def random_actions(masks, rng):
     return np.argmax(masks * (1 + rng.random(masks.shape, np.float32)), axis=-1)
 
 
+def house_rules(deck, rng):
+    """A random mix of Chinchón's house rules."""
+    eliminates = rng.random() < 0.7
+    return {
+        "closing": rng.choice(["one_card", "sum"]),
+        "close_limit": rng.choice([0, 4, 5, 10, 10, rng.randint(1, 9)]),
+        "first_turn_close": rng.random() < 0.6,
+        "close_past_limit": rng.random() < 0.5,
+        "discard_wild": rng.random() < 0.5,
+        "faces": rng.choice(["deck", "ten", "rank", "8-9-10" if deck == 40 else "deck"]),
+        "wild_value": rng.randint(11, 25),
+        "wild_chinchon": rng.choice([-10, -50, rng.randint(-49, -11)]),
+        "max_reshuffles": rng.choice([0, 1, 2, 10_000]),
+        "match_end": "elimination" if eliminates else "first",
+        "reentries": rng.choice([0, 1, 1, 2, 3]) if eliminates else 0,
+    }
+
+
 def every_rules(game):
-    """Each combination of the options that name a choice, with the numbers varied."""
-    rng = random.Random(0)
+    """Each combination of the first options that name a choice, with the numbers varied.
+
+    Half of Chinchón's have house rules too.
+    """
+    rng, house = random.Random(0), random.Random(1)
     if game == "chinchon":
         return [
             {
@@ -150,6 +171,7 @@ def every_rules(game):
                 "max_turns": rng.choice([1, 5, 25, 40]),
                 "max_deals": rng.choice([1, 2, 3]),
             }
+            | (house_rules(deck, house) if house.random() < 0.5 else {})
             for seats, deck, wild_ace, layoffs, episode in product(
                 (2, 3, 4),
                 (40, 48, 50),

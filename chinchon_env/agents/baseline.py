@@ -1,51 +1,103 @@
 """The compiled baselines as agents."""
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from chinchon_env.core.bots import PAUSED, PROGRESS, REFUSED
 from chinchon_env.errors import plain, unknown
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
+from chinchon_env.spec.options import Options
 
 from .protocol import Agent, as_rows, no_legal_action
 
+Array = np.ndarray
 MAX_BUDGET = 1_000_000
 
 
 def make_agent(name: str, env: Any, seed: int | None = 0, *, budget: int | None = None) -> Agent:
-    """The baseline `random`, `greedy`, `expert` or `search` for the game of `env`.
+    """A baseline, which plays from observations alone. Threads may share it.
 
-    `budget` is the number of deals that `search` samples for a decision.
+    Args:
+        name: `random`, `greedy`, `expert` or `search`.
+        env: any environment of the game. Its rules stand in for the extra `house` where an
+            input has none.
+        seed: of the agent's own random numbers; None takes one from the system.
+        budget: the number of deals that `search` samples for a decision.
+
+    Returns:
+        An agent whose `act(obs)` gives an int for one row, and [n] int64 for n.
     """
-    return Baseline(game_of(env)[0], name, seed, budget)
+    game, options = game_of(env)
+    return Baseline(game, name, seed, budget, options=options)
 
 
 class Baseline:
-    def __init__(self, game: Game, name: str, seed: int | None, budget: int | None = None) -> None:
+    """One of `game.bots` as an agent. `make_agent` gives the arguments."""
+
+    def __init__(
+        self,
+        game: Game,
+        name: str,
+        seed: int | None,
+        budget: int | None = None,
+        *,
+        options: Options | None = None,
+    ) -> None:
         if not isinstance(name, str) or plain(name) not in game.bots:
             raise ValueError(unknown("baseline", name, game.bots))
-        self.name, self.budget, self._game = plain(name), budget, game
+        self.name, self.budget = plain(name), budget
+        self._game, self._options = game, options or game.options()
+        self.extras = ("house",) if game.house and self.name != "random" else ()
         if budget is not None and self.name != "search":
             raise ValueError(f"only search takes a budget, not {self.name}")
         if budget is None:
             budget = game.search.budget if game.search else 1
         self._budget = checks.whole("budget", budget, 1, MAX_BUDGET)
-        self._spare = np.zeros(3, game.dtype)
+        self._spare, self._lock = np.zeros(3, game.dtype), threading.Lock()
         seeds = np.random.SeedSequence(checks.seed_or_entropy(seed))
         self._spare["rng"] = seeds.generate_state(1, np.uint64)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._spare, self._lock = self._spare.astype(self._game.dtype), threading.Lock()
+
     def act(self, obs: Mapping[str, Any]) -> Any:
-        observations, masks, single = as_rows(self._game, obs)
-        actions = np.empty(len(masks), np.int64)
-        bot = self._game.bots[self.name]
-        row = bot(self._spare, observations, masks, self._budget, actions)
-        if row >= 0 and not masks[row].any():
-            raise no_legal_action(row)
-        if row >= 0:
-            raise ValueError(
-                f"row {row} is not what a {self._game.name} seat sees when it is to act"
-            )
+        """Choose a legal action.
+
+        Args:
+            obs: `observation`, `action_mask` and perhaps `house`, of one row or n.
+
+        Returns:
+            An int for one row, and [n] int64 for n.
+        """
+        vectors, masks, single = as_rows(self._game, obs)
+        if self.extras:
+            house = self._game.house_in(obs, self._options, vectors)
+        else:
+            house = np.empty((len(masks), 0), np.float32)
+        actions, progress = np.empty(len(masks), np.int64), np.zeros(1, PROGRESS)
+        bot, status = self._game.bots[self.name], PAUSED
+        with self._lock:
+            while status == PAUSED:
+                status = bot(self._spare, progress, vectors, house, masks, self._budget, actions)
+        if status == REFUSED:
+            raise refusal(self._game, int(progress["row"][0]), vectors, house, masks)
         return int(actions[0]) if single else actions
+
+
+def refusal(game: Game, row: int, vectors: Array, house: Array, masks: Array) -> ValueError:
+    """The error for a row that a game's `reader` has refused."""
+    if not masks[row].any():
+        return no_legal_action(row)
+    for name, numbers in (("observation", vectors), ("house", house)):
+        if not np.isfinite(numbers[row]).all():
+            return ValueError(f"the {name} in row {row} is not finite: it holds NaN or infinity")
+    return ValueError(f"row {row} is not what a {game.name} seat sees when it is to act")

@@ -5,20 +5,46 @@ from the observation, with the unseen cards in made-up places.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from .bits import nonzero_of_32
 from .chance import random_below
-from .jit import compiled, kernel
-from .state import WORDS, BaseState, count_legal, is_legal, marked, nth_legal
+from .jit import compiled, inlined, kernel
+from .state import WORDS, Array, BaseState, count_legal, fields_of, is_legal, marked, nth_legal
 
-Array = np.ndarray
+MAX_CANDIDATES = 6
+FINISHED, PAUSED, REFUSED = range(3)
+_ROWS_BETWEEN_PAUSES = 4096
+
+
+class Progress:
+    """How far a bot has come. It pauses now and then, since compiled code is deaf to Ctrl-C."""
+
+    row: int
+    # The rest is the search of that row.
+    left: int  # the candidates that are still tried; 0 before it begins
+    samples: int
+    moves: Annotated[Array, np.int64, MAX_CANDIDATES]
+    total: Annotated[Array, np.float64, MAX_CANDIDATES]  # of each one's gains over the first
+    squares: Annotated[Array, np.float64, MAX_CANDIDATES]
+
+
+PROGRESS = np.dtype(fields_of(Progress), align=True)
 Policy = Callable[[Any], int]
 Reconstruct = Callable[[Any, Array], bool]
-Bot = Callable[[Array, Array, Array, int, Array], int]
-"""(three spare states, observations, masks, budget, out) -> the first bad row, or -1."""
+ReadHouse = Callable[[Any, Array], None]
+Reader = Callable[[Any, Array, Array, Array], bool]
+"""(state, observation, house, mask) -> whether they are a position, which the state then is."""
+Bot = Callable[[Array, Array, Array, Array, Array, int, Array], int]
+"""(three spare states, one `Progress`, observations, houses, masks, budget, out) -> FINISHED;
+PAUSED, to be called again; or REFUSED, at `Progress.row`."""
+
+
+@compiled
+def read_no_house(game: BaseState, house: Array) -> None:
+    """For a game whose observation shows all of its rules."""
 
 
 @compiled
@@ -55,14 +81,48 @@ def or_first_legal(game: BaseState, action: int) -> int:
     return action if is_legal(game, action) else nth_legal(game, 0)
 
 
-def policy_bot(reconstruct: Reconstruct = reconstruct_nothing, policy: Policy = random_move) -> Bot:
+@compiled
+def _is_finite(numbers: Array) -> bool:
+    faults = 0
+    for place in range(len(numbers)):  # with no early exit, this is a few vector instructions
+        faults += not np.isfinite(numbers[place])
+    return faults == 0
+
+
+@inlined
+def read_mask(game: BaseState, observation: Array, house: Array, mask: Array) -> bool:
+    """The `Reader` of a policy that needs nothing but the legal actions."""
+    return reconstruct_nothing(game, observation) and keep_to(game, mask)
+
+
+def reader(reconstruct: Reconstruct, read_house: ReadHouse) -> Reader:
+    """Join a game's two functions into its `Reader`."""
+
+    @compiled
+    def read(game: BaseState, observation: Array, house: Array, mask: Array) -> bool:
+        if not (_is_finite(observation) and _is_finite(house)):
+            return False
+        read_house(game, house)
+        return reconstruct(game, observation) and keep_to(game, mask)
+
+    return read
+
+
+def policy_bot(read: Reader = read_mask, policy: Policy = random_move) -> Bot:
+    """Compile a policy, which is a function of a state, to play from observations."""
+
     @kernel
-    def play(spare: Array, observations: Array, masks: Array, budget: int, out: Array) -> int:
-        game = spare[0]
-        for i in range(len(out)):
-            if not (reconstruct(game, observations[i]) and keep_to(game, masks[i])):
-                return i
-            out[i] = or_first_legal(game, policy(game))
-        return -1
+    def play(
+        spare: Array, notes: Array, seen: Array, house: Array, masks: Array, budget: int, out: Array
+    ) -> int:
+        game, progress = spare[0], notes[0]
+        stop = min(progress.row + _ROWS_BETWEEN_PAUSES, len(out))
+        for row in range(progress.row, stop):
+            if not read(game, seen[row], house[row], masks[row]):
+                progress.row = row
+                return REFUSED
+            out[row] = or_first_legal(game, policy(game))
+        progress.row = stop
+        return FINISHED if stop == len(out) else PAUSED
 
     return play

@@ -51,7 +51,7 @@ class Engine(NamedTuple, Generic[S]):
 @compiled
 def _clear(game: BaseState) -> None:
     game.over = False
-    game.deals = 0
+    game.deals = game.absent = 0
     game.starts += 1
     for seat in range(game.seats):
         game.rewards[seat] = game.outcome[seat] = 0

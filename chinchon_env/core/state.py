@@ -1,6 +1,6 @@
 """The fields that every game's state begins with, and the set of legal actions."""
 
-from typing import Annotated, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class BaseState:
     legal: Annotated[Array, np.int64, WORDS]  # one bit an action
     player: int  # the seat to act
     seats: int
+    absent: int  # the seats that were not dealt in to this deal, one bit each
     moves: int  # public moves in this deal
     drawn: int  # the card that the move in hand has drawn or taken, or -1
     over: bool
@@ -34,17 +35,23 @@ class BaseState:
     rng: np.uint64
     starts: int  # episodes begun in this record
     forfeit: float
+    asks_blind: bool  # ask wherever the public moves allow an answer, though it be only to decline
     rewards: Annotated[Array, np.float64, MAX_SEATS]
     outcome: Annotated[Array, np.int64, MAX_SEATS]  # totals or places, so far
     tally: Annotated[Array, np.int32, (MAX_SEATS, MAX_TALLIES)]  # for `Game.figures`
 
 
+def fields_of(record: type) -> list[tuple[Any, ...]]:
+    """A class's annotations as the fields of a NumPy record."""
+    return [
+        (name, *getattr(kind, "__metadata__", [np.int64 if kind is int else kind]))
+        for name, kind in get_type_hints(record, include_extras=True).items()
+    ]
+
+
 def state_dtype(state: type[BaseState]) -> np.dtype:
     """The record type of a state class. What is seldom read comes last, out of the CPU's way."""
-    fields = [
-        (name, *getattr(kind, "__metadata__", [np.int64 if kind is int else kind]))
-        for name, kind in get_type_hints(state, include_extras=True).items()
-    ]
+    fields = fields_of(state)
     seldom_read = slice([name for name, *_ in fields].index("seed"), len(BaseState.__annotations__))
     moved = fields[: seldom_read.start] + fields[seldom_read.stop :] + fields[seldom_read]
     return np.dtype(moved, align=True)
@@ -62,15 +69,44 @@ def unpack_move(move: int) -> tuple[int, int]:
 
 
 @compiled
+def is_dealt_in(game: BaseState, seat: int) -> bool:
+    return game.absent >> seat & 1 == 0
+
+
+@compiled
+def seats_in(game: BaseState) -> int:
+    """How many seats play this deal."""
+    return game.seats - count(game.absent)
+
+
+@compiled
+def seats_seen_by(game: BaseState, seat: int) -> int:
+    """The rows of a seat's blocks by seat: itself, even if it is absent, and those who play."""
+    return game.seats - count(game.absent & ~(1 << seat))
+
+
+@compiled
 def seat_after(game: BaseState, seat: int, steps: int) -> int:
-    """The seat `steps` places to the right, at most once round the table."""
-    seat += steps
-    return seat - game.seats if seat >= game.seats else seat
+    """The seat `steps` places to the right, at most once round the table. Absent ones have none."""
+    if not game.absent:
+        seat += steps
+        return seat - game.seats if seat >= game.seats else seat
+    while steps:
+        seat = (seat + 1) % game.seats
+        steps -= is_dealt_in(game, seat)
+    return seat
 
 
 @compiled
 def steps_between(game: BaseState, seat: int, other: int) -> int:
-    return other - seat if other >= seat else other - seat + game.seats
+    """The `steps` with which `seat_after` goes from `seat` to `other`."""
+    if not game.absent:
+        return other - seat if other >= seat else other - seat + game.seats
+    steps = 0
+    while seat != other:
+        seat = (seat + 1) % game.seats
+        steps += is_dealt_in(game, seat)
+    return steps
 
 
 @compiled

@@ -28,7 +28,7 @@ class Table(Protocol):
 class Presenter(NamedTuple):
     """A scene is made from the view of each seat whose cards may be shown, and nothing else.
 
-    Those views also hold the seat's vector, as `observation`.
+    Those views also hold the seat's vector, as `observation`, and the game's `details`.
     """
 
     scene: Callable[[Sequence[View]], Scene]
@@ -49,6 +49,8 @@ class Presenter(NamedTuple):
     """The rules in brief, under these options."""
     pose: Callable[[Table, str, str, Mapping[str, Any]], list[str]]
     """Set a table up from seat 0's hand, the cards on view and other facts; list assumptions."""
+    details: Callable[[Any], View] = lambda state: {}
+    """What everyone at a table has seen, and a view leaves out."""
 
 
 def presenter_of(game: Game) -> Presenter:

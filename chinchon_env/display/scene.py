@@ -15,6 +15,10 @@ class Group(NamedTuple):
     label: str = ""
     kind: Literal["fan", "meld", "stack"] = "fan"
     """Of a stack, only the top, which comes last, need be seen."""
+    owner: str = ""
+    """Who put it on the table."""
+    added: Sequence[tuple[str, str]] = ()
+    """The cards that were added to it since, each with who did so."""
 
 
 class Seat(NamedTuple):

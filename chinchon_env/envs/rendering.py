@@ -26,8 +26,9 @@ def scene_of(simulator: Simulator, row: int, viewer: int | None, *, result: bool
     state, presenter = simulator.states[row], presenter_of(simulator.game)
     shown = np.array([seat for seat in range(state["seats"]) if viewer in (None, seat)])
     vectors = simulator.observe(np.full(len(shown), row), shown).observation
+    details = presenter.details(simulator.state(row))
     views = [
-        simulator.view(row, seat) | {"observation": vector}
+        simulator.view(row, seat) | details | {"observation": vector}
         for seat, vector in zip(shown.tolist(), vectors, strict=True)
     ]
     scene = presenter.result(views) if result else presenter.scene(views)

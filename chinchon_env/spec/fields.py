@@ -1,6 +1,7 @@
 """Dataclass fields that check and document themselves, for a game's options and for configs."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -9,6 +10,8 @@ from typing import Any, ClassVar, Self
 from chinchon_env.errors import brief, plain, unknown
 
 from . import checks
+
+_WHOLE = "[+-]?[0-9]{1,18}"
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,15 @@ def as_text(name: str, value: Any) -> str:
     return os.fspath(value).strip()
 
 
+def table_as_written(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys in any letter case, each with its value `as_written`."""
+    return {plain(k) if isinstance(k, str) else k: as_written(v) for k, v in table.items()}
+
+
 def as_written(value: Any) -> Any:
-    """A value that a person wrote: text is read in any letter case, and 1e2 is a whole number."""
+    """What a person means by a value: text in any letter case; 1e2, 100; "40 85", a list."""
+    if isinstance(value, str) and re.fullmatch(rf"\s*{_WHOLE}([\s,;]+{_WHOLE})+\s*", value):
+        return [int(number) for number in re.findall(_WHOLE, value)]
     if isinstance(value, list | tuple):
         return [_as_count(item) for item in value]
     return plain(value) if isinstance(value, str) else _as_count(value)

@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from chinchon_env.core.bots import Bot, Policy, Reconstruct, policy_bot, reconstruct_nothing
+from chinchon_env.core.bots import (
+    Bot,
+    Policy,
+    Reader,
+    ReadHouse,
+    Reconstruct,
+    policy_bot,
+    read_no_house,
+    reader,
+    reconstruct_nothing,
+)
 from chinchon_env.core.history import MAX_CARD
 from chinchon_env.core.kernels import Engine, Kernels
 from chinchon_env.core.layout import Layout
@@ -23,6 +33,7 @@ View = dict[str, Any]
 History = list[list[Any]]
 
 
+Bounds = tuple[float, float]
 ANY = (-np.inf, np.inf)
 
 
@@ -33,7 +44,14 @@ class Figure(NamedTuple):
     doc: str
     total: int
     per: int
-    bounds: tuple[float, float] = (0, 1)
+    bounds: Bounds = (0, 1)
+    """The least and the most that it can be under any rules."""
+    narrowed: Callable[[Any], Bounds] | None = None
+    """The same under given options, if they narrow it."""
+
+    def bounds_under(self, options: Options) -> Bounds:
+        """The least and the most that it can be under the rules `options`."""
+        return self.narrowed(options) if self.narrowed else self.bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +86,10 @@ class Game:
     """The extra `house`: the rules that the observation does not show."""
     assume_house: Callable[[Any, np.ndarray], np.ndarray] | None = None
     """What `house_from` gives, in a game that has a `house`."""
+    read_house: ReadHouse = read_no_house
+    """Write what a row of `house` shows into a state, before `reconstruct`."""
+    asked_together: tuple[str, ...] = ()
+    """Actions that are offered to several seats in turn, with nothing to be seen in between."""
     figures: tuple[Figure, ...] = ()
     teams: Callable[[np.ndarray], np.ndarray] | None = None
     """For an array of states, [games, seats] bools: who is on the first of two teams."""
@@ -95,6 +117,27 @@ class Game:
                 raise ValueError(unknown(f"extra of {self.name}", name, known))
         return tuple(name for name in known if name in names)
 
+    def house_in(self, obs: Mapping[str, Any], options: Options, vectors: np.ndarray) -> np.ndarray:
+        """The checked extra `house` of an agent's input, or if it has none, `house_from`.
+
+        Args:
+            obs: the input, of one row or n.
+            options: the rules of the environment.
+            vectors: its observations, [n, observation size].
+
+        Returns:
+            [n, house size] float32.
+        """
+        if self.house is None or "house" not in obs:
+            return self.house_from(options, vectors)
+        house = np.array(obs["house"], np.float32, order="C", ndmin=2)
+        if house.shape != (len(vectors), self.house.size):
+            raise ValueError(
+                f"house must have {self.house.size} numbers for each of {len(vectors)} rows, "
+                f"not the shape {np.shape(obs['house'])}"
+            )
+        return house
+
     def house_from(self, options: Options, observations: np.ndarray) -> np.ndarray:
         """The extra `house` for a caller who gave none, from the rules and what the vectors show.
 
@@ -114,12 +157,17 @@ class Game:
         return Kernels(self.engine)
 
     @cached_property
+    def reader(self) -> Reader:
+        """The compiled way from a seat's inputs back to a state."""
+        return reader(self.reconstruct, self.read_house)
+
+    @cached_property
     def bots(self) -> dict[str, Bot]:
         """Every baseline, compiled to play from observations."""
         found = {"random": policy_bot()}
-        found |= {name: policy_bot(self.reconstruct, p) for name, p in self.baselines.items()}
+        found |= {name: policy_bot(self.reader, p) for name, p in self.baselines.items()}
         if self.search:
-            found["search"] = search_bot(self.reconstruct, self.engine, self.search)
+            found["search"] = search_bot(self.reader, self.engine, self.search)
         return found
 
     @cached_property

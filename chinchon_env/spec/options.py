@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from chinchon_env.errors import WrongTypeError, brief, plain, unknown
 
-from .fields import Checked, as_written
+from .fields import Checked, table_as_written
 
 
 class UnknownOptionError(WrongTypeError):
@@ -45,7 +45,7 @@ class Options(Checked):
         for layer in (inherited, given):
             if not isinstance(layer, Mapping | None):
                 raise WrongTypeError(f"rules must be a dict of options, not {brief(layer)}")
-            values |= cls._spelt_out({k: as_written(v) for k, v in (layer or {}).items()})
+            values |= cls._spelt_out(table_as_written(layer or {}))
         return cls(**values)
 
     @classmethod
@@ -76,6 +76,11 @@ class Options(Checked):
     def forfeit(self) -> float:
         """The reward for an illegal action: no better than any legal play could give."""
         raise NotImplementedError
+
+    @property
+    def reward_bounds(self) -> tuple[float, float]:
+        """Bounds on what one seat can get in an episode of legal play."""
+        return self.forfeit, -self.forfeit * (self.seats - 1)
 
     @property
     def longest_deal(self) -> int:

@@ -1,7 +1,11 @@
 """Every baseline plays legally under every option, and survives any observation."""
 
+import _thread
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from threading import Thread
+from threading import Thread, Timer
 
 import numpy as np
 import pytest
@@ -110,3 +114,37 @@ def test_it_refuses_a_seat_that_is_not_to_act_and_the_wrong_shapes(game, name):
 def test_an_unknown_baseline_is_named_with_the_choices():
     with pytest.raises(ValueError, match=r"'gready'.*greedy"):
         make_agent("gready", start("sasaki").env)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_threads_may_share_one(game):
+    agent, obs = make_agent("expert", start(game).env), rows(decisions(game), slice(600))
+    halves = [rows(obs, slice(first, None, 2)) for first in (0, 1)] * 8
+    expected = [agent.act(half).tolist() for half in halves[:2]] * 8
+    with ThreadPoolExecutor(2) as pool:
+        assert [actions.tolist() for actions in pool.map(agent.act, halves)] == expected
+
+
+def test_a_copy_goes_on_with_the_same_random_numbers():
+    agent, obs = make_agent("random", start("sasaki").env), rows(decisions("sasaki"), slice(99))
+    agent.act(obs)
+    twins = copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))
+    assert [twin.act(obs).tolist() for twin in twins] == [agent.act(obs).tolist()] * 2
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_ctrl_c_stops_a_search_that_would_take_days(game):
+    env, obs = start(game).env, decisions(game)
+    baseline("search", env).act(rows(obs, 0))  # compiles
+    Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        make_agent("search", env, budget=1_000_000).act(obs)
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert", "search"])
+@pytest.mark.parametrize("game", GAMES)
+def test_a_number_that_is_not_finite_is_named(game, name):
+    obs = copy.deepcopy(rows(decisions(game), slice(3)))
+    obs["observation"][2, -1] = np.nan
+    with pytest.raises(ValueError, match=r"observation in row 2 .* NaN"):
+        baseline(name, start(game).env).act(obs)

@@ -15,7 +15,7 @@ def page(game):
 @pytest.mark.parametrize("game", GAMES)
 def test_the_tables_are_not_stale(game):
     tables = re.findall(r"<!-- generated: (\w+) -->", page(game))
-    assert tables == ["options", "actions", "observation", "state"]
+    assert set(tables) >= {"options", "actions", "observation", "state"}
     assert page(game) == with_fresh_tables(page(game), game), "run python docs/generate.py"
 
 

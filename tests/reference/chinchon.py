@@ -2,13 +2,14 @@
 engine, and takes nothing from it but the order of shuffled cards."""
 
 from collections import Counter
-from functools import cache
-from itertools import combinations
+from functools import lru_cache
+from itertools import chain, combinations
 from typing import NamedTuple
 
 SUITS = "oceb"
 JOKERS = ["j1", "j2"]
 ORDER = [f"{rank}{suit}" for suit in SUITS for rank in range(1, 13)] + JOKERS
+USUAL_CLOSE = {"closing": "one_card", "close_limit": 4, "wild_chinchon": -25}
 
 
 def rank(card):
@@ -26,6 +27,12 @@ def in_order(cards):
 class Deck(NamedTuple):
     size: int
     wild_ace: bool
+    faces: str = "deck"
+    wild_value: int = 25
+
+    @classmethod
+    def of(cls, rules):
+        return cls(rules["deck"], rules["wild_ace"], rules["faces"], rules["wild_value"])
 
     @property
     def ranks(self):
@@ -40,8 +47,14 @@ class Deck(NamedTuple):
         return JOKERS if self.size == 50 else ["1o"] if self.wild_ace else []
 
     def value(self, cards):
-        highest = 12 if self.size == 50 else 10
-        return sum(25 if card in self.wilds else min(rank(card), highest) for card in cards)
+        return sum(self._worth(card) for card in cards)
+
+    def _worth(self, card):
+        if card in self.wilds:
+            return self.wild_value
+        faces = {"ten": (10, 10, 10), "rank": (10, 11, 12), "8-9-10": (8, 9, 10)}
+        faces["deck"] = faces["rank" if self.size == 50 else "ten"]
+        return rank(card) if rank(card) < 10 else faces[self.faces][rank(card) - 10]
 
 
 class Meld(NamedTuple):
@@ -71,8 +84,12 @@ def kind_as_they_stand(deck, cards):
     return None
 
 
-@cache
 def as_meld(deck, cards):
+    return _as_meld(Deck(deck.size, deck.wild_ace), cards)  # whatever the cards are worth
+
+
+@lru_cache(maxsize=2**20)
+def _as_meld(deck, cards):
     if kind := kind_as_they_stand(deck, cards):
         return Meld(kind, cards)
     wilds = [card for card in cards if card in deck.wilds]
@@ -85,11 +102,22 @@ def as_meld(deck, cards):
     return None
 
 
+def _parts(deck, hand):
+    """Every three or more cards that, wilds aside, are of one suit or of one rank."""
+    wilds, kin = deck.wilds, {}
+    for card in hand:
+        if card not in wilds:
+            kin.setdefault(suit(card), []).append(card)
+            kin.setdefault(rank(card), []).append(card)
+    families = [in_order(cards + [w for w in wilds if w in hand]) for cards in kin.values()]
+    parts = (combinations(cards, size) for cards in families for size in range(3, len(cards) + 1))
+    return set(chain.from_iterable(parts))
+
+
 def arrangements(deck, hand):
     """Every way to make melds of a hand, as (melds, loose cards)."""
     hand = in_order(hand)
-    parts = (part for size in range(3, len(hand) + 1) for part in combinations(hand, size))
-    melds = [meld for part in parts if (meld := as_meld(deck, part))]
+    melds = [meld for part in _parts(deck, hand) if (meld := as_meld(deck, part))]
     for number in range(len(hand) // 3 + 1):
         for chosen in combinations(melds, number):
             used = [card for meld in chosen for card in meld.cards]
@@ -110,16 +138,17 @@ def best_show(deck, hand):
     return min(arrangements(deck, hand), key=lambda way: (deck.value(way[1]), _tie_break(way[0])))
 
 
-def best_close(deck, kept):
+def best_close(deck, kept, rules=USUAL_CLOSE):
     """The points and the melds of the best close on seven cards, or None if there is none."""
     closes = []
     for melds, loose in arrangements(deck, kept):
-        if len(loose) == 1 and deck.value(loose) <= 4:
+        is_few = len(loose) == 1 or rules["closing"] == "sum"
+        if loose and is_few and deck.value(loose) <= rules["close_limit"]:
             closes.append((deck.value(loose), melds))
         elif not loose and len(melds) == 2:
             closes.append((-10, melds))
         elif not loose:
-            closes.append((-25 if melds[0].wild else -100, melds))
+            closes.append((rules["wild_chinchon"] if melds[0].wild else -100, melds))
     return min(closes, key=lambda close: (close[0], _tie_break(close[1])), default=None)
 
 
@@ -133,11 +162,12 @@ class Chinchon:
     The rules are a generator, which yields each decision and is sent the move made.
     """
 
-    def __init__(self, rules, dealer, first, scores):
+    def __init__(self, rules, dealer, first, scores, reentries):
         self.rules, self.dealer = rules, dealer
-        self.deck = Deck(rules["deck"], rules["wild_ace"])
+        self.deck = Deck.of(rules)
         self.seats = range(rules["num_players"])
         self.scores, self.deals_played, self.last_deal = list(scores), 0, None
+        self.out, self.reentries = [], list(reentries)
         self.rewards, self.events = None, Counter()
         self._course = self._episode(first)
         self.play(None)
@@ -168,10 +198,15 @@ class Chinchon:
             "scores": self.scores,
             "deals_played": self.deals_played,
             "last_deal": self.last_deal,
+            "out": self.out,
+            "reentries": self.reentries,
+            "reshuffles": self.reshuffles,
         }
 
     def _round_from(self, seat):
-        return [(seat + steps) % len(self.seats) for steps in self.seats]
+        """Those who are in, from this seat if it is one of them, round to the right."""
+        everyone = [(seat + steps) % len(self.seats) for steps in self.seats]
+        return [other for other in everyone if other not in self.out]
 
     def _ask(self, seat, phase, legal):
         move = yield seat, phase, legal
@@ -191,11 +226,39 @@ class Chinchon:
                 return
             if outright:
                 return self._pay([first], "outright win")
-            lowest = [seat for seat in self.seats if self.scores[seat] == min(self.scores)]
-            if max(self.scores) >= self.rules["limit"]:
-                return self._pay(lowest, "limit reached")
+            contenders = self._round_from(0)
+            if self.rules["match_end"] == "elimination":
+                self._eliminate()
+                if len(self.out) == len(self.seats):
+                    return self._pay(self._lowest(contenders), "all out at once")
+                contenders = self._round_from(0)
+                if len(contenders) == 1:
+                    return self._pay(contenders, "last one in")
+            elif max(self.scores) >= self.rules["limit"]:
+                return self._pay(self._lowest(contenders), "limit reached")
             if self.deals_played == self.rules["max_deals"]:
-                return self._pay(lowest, "deal limit")
+                return self._pay(self._lowest(contenders), "deal limit")
+            self.events["first turn passed on"] += first in self.out
+            self.events["deal with a seat out"] += bool(self.out)
+            first = self._round_from(first)[0]
+
+    def _lowest(self, seats):
+        least = min(self.scores[seat] for seat in seats)
+        self.events["a lower total was out"] += least > min(self.scores)
+        return [seat for seat in seats if self.scores[seat] == least]
+
+    def _eliminate(self):
+        under = [total for total in self.scores if total < self.rules["limit"]]
+        for seat in self._round_from(0):
+            if self.scores[seat] < self.rules["limit"]:
+                continue
+            if self.reentries[seat] and len(under) >= 2:
+                self.events["re-entry"] += 1
+                self.reentries[seat] -= 1
+                self.scores[seat] = max(under)
+            else:
+                self.events["out with a re-entry left"] += bool(self.reentries[seat])
+                self.out = sorted([*self.out, seat])
 
     def _pay(self, winners, why):
         self.events.update([why, "tie" if len(winners) > 1 else "one winner"])
@@ -206,17 +269,23 @@ class Chinchon:
     def _deal(self, seat):
         """Gives who plays first next, the points, and whether a chinchón has won."""
         self.hands, self.pile, self.stock = self.dealer.deal()
-        assert [len(hand) for hand in self.hands] == [7 for _ in self.seats]
+        assert [len(hand) for hand in self.hands] == [0 if s in self.out else 7 for s in self.seats]
         held = [card for hand in self.hands for card in hand]
         assert in_order(held + self.pile + self.stock) == self.deck.cards
         self.history, self.table, self.shows = [], [], []
         self.taken = [[] for _ in self.seats]
+        self.reshuffles, self.have_played = 0, set()
         for _ in range(self.rules["max_turns"]):
             yield from self._draw(seat)
             if (yield from self._put_down(seat)) == "close":
                 return (yield from self._showdown(seat))
+            self.have_played.add(seat)
             seat = self._round_from(seat)[1]
-        self.events["turn limit"] += 1
+            if not self.stock and self.reshuffles >= self.rules["max_reshuffles"]:
+                self.events["last stock used up"] += 1
+                break
+        else:
+            self.events["turn limit"] += 1
         loose = [best_show(self.deck, hand)[1] for hand in self.hands]
         return seat, self._count(None, 0, loose), False
 
@@ -228,23 +297,41 @@ class Chinchon:
             return
         if not self.stock:
             self.events["reshuffle"] += 1
+            self.reshuffles += 1
             self.stock, self.pile = self.dealer.shuffled(self.pile[:-1]), self.pile[-1:]
         self.hands[seat].append(self.stock.pop(0))
 
     def _put_down(self, seat):
         hand = self.hands[seat]
-        legal = [f"discard:{card}" for card in hand]
-        legal += [f"close:{card}" for card in hand if best_close(self.deck, without(hand, card))]
+        free = [card for card in hand if self.rules["discard_wild"] or card not in self.deck.wilds]
+        self.events["wild held back"] += free != hand
+        legal = [f"discard:{card}" for card in free]
+        legal += [f"close:{card}" for card in free if self._may_close(seat, without(hand, card))]
         verb, card = yield from self._ask(seat, "discard", legal)
         hand.remove(card)
         self.taken[seat] = without(self.taken[seat], card)
         self.pile.append(card)
         return verb
 
+    def _may_close(self, seat, kept):
+        rules = self.rules
+        if not (close := best_close(self.deck, kept, rules)):
+            return False
+        if not rules["first_turn_close"] and seat not in self.have_played:
+            self.events["no close on a first turn"] += 1
+            return False
+        reaches_limit = self.scores[seat] + close[0] >= rules["limit"]
+        if reaches_limit and rules["episode"] == "match" and not rules["close_past_limit"]:
+            self.events["no close past the limit"] += 1
+            return False
+        return True
+
     def _showdown(self, closer):
-        points, melds = best_close(self.deck, self.hands[closer])
-        self.events[f"close for {points}"] += 1
+        points, melds = best_close(self.deck, self.hands[closer], self.rules)
         self._show(closer, melds)
+        is_wild_chinchon = -100 < points < 0 and len(melds) == 1
+        self.events["wild chinchón" if is_wild_chinchon else f"close for {points}"] += 1
+        self.events[f"close with {len(self.hands[closer])} loose"] += 1
         if points == -100:
             return closer, self._count(closer, points, [[] for _ in self.seats]), True
         perfect = not self.hands[closer]

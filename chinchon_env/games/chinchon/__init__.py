@@ -4,7 +4,7 @@ from chinchon_env.core.kernels import Engine
 from chinchon_env.core.search import Search
 from chinchon_env.spec.game import Game
 
-from . import actions, deal, hidden, observation, reconstruction, rules, scoring, view
+from . import actions, deal, hidden, house, observation, potential, reconstruction, rules, view
 from .bots import expert, greedy
 from .figures import FIGURES
 from .options import ChinchonOptions, configure
@@ -24,8 +24,9 @@ GAME = Game(
         observe=observation.observe,
         global_state=observation.global_state,
         redeal=hidden.redeal,
-        potential=scoring.potential,
+        potential=potential.potential,
         draws_openly=actions.draws_openly,
+        observe_house=house.observe_house,
     ),
     observation=observation.OBSERVATION,
     state=observation.STATE,
@@ -35,5 +36,8 @@ GAME = Game(
     reconstruct=reconstruction.reconstruct,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
     search=Search(expert.shortlist, expert.determinize, expert.rollout_policy, budget=1024),
+    house=house.HOUSE,
+    assume_house=house.assume_house,
+    read_house=house.read_house,
     figures=FIGURES,
 )

@@ -13,7 +13,7 @@ from .cards import HAND, NAMES
 from .observation import LOWEST_SCORE
 from .rules import add_to_pile, clear_table
 
-_KEYS = ("hands", "pile", "draws", "first", "scores")
+_KEYS = ("hands", "pile", "draws", "first", "scores", "reentries")
 
 
 def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
@@ -26,6 +26,8 @@ def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
     first = checks.whole("first", deal.get("first", 0), 0, seats - 1)
     given = deal.get("scores", [0] * seats)
     scores = checks.wholes("scores", given, seats, LOWEST_SCORE, int(game.limit) - 1)
+    most = int(game.reentries)
+    reentries = checks.wholes("reentries", deal.get("reentries", [most] * seats), seats, 0, most)
 
     rest = [card for card in deck if card not in reader.named]
     np.random.RandomState(divmod(int(game.rng), 2**32)).shuffle(rest)  # its stream never changes
@@ -36,6 +38,7 @@ def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
 
     clear_table(game)
     game.hands[:seats], game.outcome[:seats] = [bits_of(hand) for hand in hands], scores
+    game.reentries_left[:seats] = reentries
     game.stock_size = len(rest) + len(draws)
     game.stock[: game.stock_size] = rest + draws[::-1]
     for card in pile:

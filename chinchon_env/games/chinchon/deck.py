@@ -6,12 +6,16 @@ from chinchon_env.core.jit import compiled
 from .cards import ACES, CARDS, JOKERS, RANKED, VALUE_BITS, WILD_VALUE
 from .state import State
 
+FACES = ("deck", "ten", "rank", "8-9-10")
+BY_DECK, TEN_EACH, BY_RANK, EIGHT_NINE_TEN = range(4)
 _SEVENS, _TWELVES = ACES << 6, ACES << 11
 _ACE_OF_OROS = 1
 
 
 @compiled
-def choose_deck(game: State, size: int, wild_ace: bool) -> None:
+def choose_deck(
+    game: State, size: int, wild_ace: bool, faces: int = BY_DECK, wild_value: int = WILD_VALUE
+) -> None:
     """Set which cards are in play, which are wild, and what each is worth."""
     game.deck = RANKED
     game.leaps = 0
@@ -23,10 +27,12 @@ def choose_deck(game: State, size: int, wild_ace: bool) -> None:
         game.deck |= JOKERS
         game.wilds = JOKERS
 
+    by_rank = faces == BY_RANK or (faces == BY_DECK and size == 50)
     for card in range(CARDS):
-        rank = card % 12 + 1
-        plain = rank if size == 50 else min(rank, 10)
-        game.values[card] = WILD_VALUE if game.wilds >> card & 1 else plain
+        worth = card % 12 + 1
+        if worth >= 10 and not by_rank:
+            worth = worth - 2 if faces == EIGHT_NINE_TEN else 10
+        game.values[card] = wild_value if game.wilds >> card & 1 else worth
     for bit in range(VALUE_BITS):
         cards = 0
         for card in range(CARDS):

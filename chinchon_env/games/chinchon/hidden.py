@@ -6,7 +6,7 @@ from chinchon_env.core.jit import compiled, stack_array
 from chinchon_env.core.state import MAX_SEATS
 
 from .melds import arrange
-from .rules import add_to_stock
+from .rules import add_to_stock, most_to_close
 from .showdown import has_shown
 from .state import State
 
@@ -39,7 +39,8 @@ def redeal(game: State) -> None:
 def _show_of(game: State, seat: int) -> tuple[int, int]:
     if not has_shown(game, seat):
         return 0, 0
-    return arrange(game, game.shown_from[seat], seat == game.closer)[1:]
+    points, one, other = arrange(game, game.shown_from[seat], seat == game.closer)
+    return (0, 0) if seat == game.closer and points > most_to_close(game, seat) else (one, other)
 
 
 @compiled

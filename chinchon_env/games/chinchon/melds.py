@@ -12,8 +12,7 @@ from .cards import CARDS, HAND
 from .deck import above, below, beside, same_rank, value
 from .state import State
 
-ALL_MELDED, WILD_CHINCHON, CHINCHON = -10, -25, -100
-MOST_TO_CLOSE = 4
+ALL_MELDED, CHINCHON = -10, -100
 CANNOT_CLOSE = 1_000
 SLOTS = HAND + 1
 
@@ -88,10 +87,11 @@ def _closing_points(game: State, kept: int, one: int, other: int) -> int:
     loose = kept & ~(one | other)
     if loose:
         points = value(game, loose)
-        return points if count(loose) == 1 and points <= MOST_TO_CLOSE else CANNOT_CLOSE
+        is_allowed = count(loose) <= game.most_loose and points <= game.close_limit
+        return points if is_allowed else CANNOT_CLOSE
     if one:
         return ALL_MELDED
-    return CHINCHON if _is_unbroken(game, other) else WILD_CHINCHON
+    return CHINCHON if _is_unbroken(game, other) else game.wild_chinchon
 
 
 @compiled
@@ -142,6 +142,7 @@ def weigh_discards(
         rest = without_lowest(rest)
         best[slot], closing[slot] = 0, CANNOT_CLOSE
 
+    least_melded = HAND - game.most_loose if count(cards) == SLOTS else CARDS
     for i in range(1, _list_melds(game, cards, melds)):
         for j in range(i):
             if melds[i] & melds[j]:
@@ -150,7 +151,7 @@ def weigh_discards(
             ranked = value(game, melded) << CARDS | melded  # the greatest melds the most value
             for slot in range(SLOTS):
                 best[slot] = max(best[slot], 0 if slots[slot] & melded else ranked)
-            spare = cards ^ melded if count(cards) == SLOTS and count(melded) >= HAND - 1 else 0
+            spare = cards ^ melded if count(melded) >= least_melded else 0
             while spare:
                 card, spare = only_lowest(spare), without_lowest(spare)
                 slot = count(cards & (card - 1))
@@ -164,15 +165,15 @@ def weigh_discards(
 
 
 @compiled
-def closing_cards(game: State, cards: int) -> int:
-    """Those of eight cards that their holder may close with."""
-    if count(cards & ~_meldable(game, cards)) > 2:  # the closing card, and one loose
+def closing_cards(game: State, cards: int, most_points: int) -> int:
+    """Those of eight cards whose other seven make a close for at most so many points."""
+    if count(cards & ~_meldable(game, cards)) > 1 + game.most_loose:
         return 0
     slots, closing = per_slot(), per_slot()
     weigh_discards(game, cards, slots, per_slot(), per_slot(), closing)
     closers = 0
     for slot in range(SLOTS):
-        closers |= slots[slot] if closing[slot] != CANNOT_CLOSE else 0
+        closers |= slots[slot] if closing[slot] <= most_points else 0
     return closers
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from chinchon_env.core.bits import count, lowest, unpacker
 from chinchon_env.core.jit import compiled, inlined
 from chinchon_env.core.layout import Feature, Layout
-from chinchon_env.core.state import MAX_SEATS, seat_after, steps_between
+from chinchon_env.core.state import MAX_SEATS, seat_after, seats_in, seats_seen_by, steps_between
 
 from .cards import CARDS, HAND, JOKERS
 from .deck import beside, same_rank
@@ -31,7 +31,7 @@ _PUBLIC = (
         "each meld on the table, earliest first: 1 for a set; the card code of a run's lowest "
         "place, or of a set's rank in oros; its length / 12",
     ),
-    Feature("seated", _BY_SEAT, "1 for each seat that exists"),
+    Feature("seated", _BY_SEAT, "1 for each seat that is counted"),
     Feature("first", _BY_SEAT, "the seat that played first in this deal"),
     Feature("counts", _BY_SEAT, "cards in hand / 8"),
     Feature("redrawn", _BY_SEAT, "cards in hand that were drawn from the latest reshuffle / 8"),
@@ -40,7 +40,7 @@ _PUBLIC = (
     Feature("closer", _BY_SEAT, "the seat that has closed"),
     Feature("shown", _BY_SEAT, "the seats that have shown their melds"),
     Feature("scores", _BY_SEAT, "totals / 100, cut off below at -10", LOWEST_SCORE / 100, 12),
-    Feature("bonus", _ONE, "the closer's -10, -25 or -100, / -100"),
+    Feature("bonus", _ONE, "the closer's points if no card was loose, / -100"),
     Feature("stock_size", _ONE, "cards in the stock / 50"),
     Feature("turns", _ONE, "turns played in this deal / 100", 0, 100),
     Feature("deals", _ONE, "deals finished / 100", 0, 100),
@@ -90,7 +90,7 @@ def observe(game: State, seat: int, out: np.ndarray) -> None:
 @compiled
 def global_state(game: State, out: np.ndarray) -> None:
     _write_knowledge(game, game.player, out)
-    for steps in range(1, game.seats):
+    for steps in range(1, seats_in(game)):
         hand = game.hands[seat_after(game, game.player, steps)]
         _write_cards(out, _STATE_AT.other_hands + (steps - 1) * CARDS, hand)
     for place in range(game.stock_size):
@@ -109,7 +109,7 @@ def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
     _write_cards(out, AT.top, top_of_pile(game))
     _write_cards(out, AT.pile, game.in_pile)
     _write_cards(out, AT.reshuffled, game.reshuffled)
-    for steps in range(game.seats):
+    for steps in range(seats_seen_by(game, seat)):
         _write_seat(game, seat_after(game, seat, steps), steps, out)
     out[AT.first + steps_between(game, seat, game.first)] = 1
     if game.closer != NOBODY:
@@ -144,7 +144,7 @@ def _write_showdown(game: State, seat: int, out: np.ndarray) -> None:
     _write_cards(out, AT.table, game.on_table)
     out[AT.closer + steps_between(game, seat, game.closer)] = 1
     out[AT.bonus] = -game.bonus / 100
-    for steps in range(game.seats):
+    for steps in range(seats_seen_by(game, seat)):
         out[AT.shown + steps] = has_shown(game, seat_after(game, seat, steps))
     for meld in range(game.melds):
         places, at = game.meld_places[meld], AT.melds + 3 * meld

@@ -19,10 +19,14 @@ from .state import DISCARDING, DRAWING, LAYING_OFF, MAX_MELDS, State
 
 @compiled
 def reconstruct(game: State, seen: np.ndarray) -> bool:
-    """Any numbers at all may be in `seen`: what is not a position is refused."""
+    """Any numbers at all may be in `seen`: what is not a position is refused.
+
+    `read_house` has given the state its house rules, and its count of reshuffles.
+    """
     _reconstruct_rules(game, seen)
+    reshuffles = game.reshuffles
     clear_table(game)
-    game.over = False
+    game.over, game.absent, game.reshuffles = False, 0, reshuffles
     game.turns = unscaled(seen[AT.turns], 100, 0, game.max_turns - 1)
     game.deals = unscaled(seen[AT.deals], 100, 0, game.max_deals - 1)
     game.first = _which(seen, AT.first, game.seats)
@@ -51,7 +55,8 @@ def _which(seen: np.ndarray, start: int, length: int) -> int:
 @compiled
 def _reconstruct_rules(game: State, seen: np.ndarray) -> None:
     game.seats = max(count(marked(seen, AT.seated, MAX_SEATS)), 2)
-    choose_deck(game, DECKS[_which(seen, AT.deck, 3)], seen[AT.wild_ace] != 0)
+    size, wild_ace = DECKS[_which(seen, AT.deck, 3)], seen[AT.wild_ace] != 0
+    choose_deck(game, size, wild_ace, game.faces, game.wild_value)
     game.layoffs = _which(seen, AT.layoffs, 3)
     game.is_match = seen[AT.match] != 0
     game.limit = unscaled(seen[AT.limit], 100, 1, MAX_LIMIT)
@@ -73,7 +78,7 @@ def _reconstruct_cards(game: State, seen: np.ndarray) -> bool:
     for seat in range(game.seats):
         game.taken[seat] = marked(seen, AT.taken + seat * CARDS, CARDS)
         game.thrown[seat] = marked(seen, AT.thrown + seat * CARDS, CARDS)
-        game.outcome[seat] = unscaled(seen[AT.scores + seat], 100, LOWEST_SCORE, game.limit)
+        game.outcome[seat] = unscaled(seen[AT.scores + seat], 100, LOWEST_SCORE, game.limit - 1)
         game.hands[seat] |= game.taken[seat]
 
     unseen = unseen_by(game, 0)

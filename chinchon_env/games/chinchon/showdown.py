@@ -1,7 +1,15 @@
 """Showing melds and laying off. Each move here says whether it has ended the showdown."""
 
 from chinchon_env.core.jit import compiled
-from chinchon_env.core.state import allow, allow_each, ask, seat_after, steps_between
+from chinchon_env.core.state import (
+    allow,
+    allow_each,
+    ask,
+    is_dealt_in,
+    seat_after,
+    seats_in,
+    steps_between,
+)
 
 from .actions import DONE, LAY
 from .melds import CHINCHON, arrange, extending, is_set, places_of
@@ -23,6 +31,7 @@ def lay_off(game: State, card: int) -> bool:
     meld = meld_for(game, laid)
     game.meld_cards[meld] |= laid
     game.meld_places[meld] |= laid
+    game.laid[game.player] |= laid
     _move_to_table(game, game.player, laid)
     return _go_round(game, _place_in_round(game))
 
@@ -56,18 +65,21 @@ def meld_for(game: State, card: int) -> int:
 
 @compiled
 def has_shown(game: State, seat: int) -> bool:
-    return game.shows > 0 and steps_between(game, game.closer, seat) < game.shows
+    if game.shows == 0 or not is_dealt_in(game, seat):
+        return False
+    return steps_between(game, game.closer, seat) < game.shows
 
 
 @compiled
 def ask_to_lay_off(game: State, seat: int) -> bool:
-    """Ask a seat, if it holds a card that fits."""
+    """Ask a seat, if it holds a card that fits; with `asks_blind`, if it holds any card."""
     cards = game.hands[seat] & fitting(game)
-    if cards:
+    is_asked = cards != 0 or (game.asks_blind and game.hands[seat] != 0)
+    if is_asked:
         ask(game, seat)
         allow_each(game, LAY, cards)
         allow(game, DONE)
-    return cards != 0
+    return is_asked
 
 
 @compiled
@@ -78,7 +90,7 @@ def _last_to_show(game: State) -> int:
 @compiled
 def _place_in_round(game: State) -> int:
     """A round starts on the right of the seat that has just shown, and ends with that seat."""
-    return steps_between(game, _last_to_show(game), game.player) or game.seats
+    return steps_between(game, _last_to_show(game), game.player) or seats_in(game)
 
 
 @compiled
@@ -86,11 +98,11 @@ def _go_round(game: State, place: int) -> bool:
     """Go on from a place in the lay-off round until someone is asked or all have shown."""
     has_rounds = game.layoffs == ALWAYS or (game.layoffs == NOT_AFTER_PERFECT and game.bonus == 0)
     while True:
-        while has_rounds and place <= game.seats:
+        while has_rounds and place <= seats_in(game):
             if ask_to_lay_off(game, seat_after(game, _last_to_show(game), place)):
                 return False
             place += 1
-        if game.shows == game.seats:
+        if game.shows == seats_in(game):
             return True
         _show_next(game)
         place = 1
@@ -105,7 +117,7 @@ def _show_next(game: State) -> int:
     game.shows += 1
     for meld in (one, other):
         if meld:
-            game.meld_cards[game.melds] = meld
+            game.meld_cards[game.melds], game.meld_owners[game.melds] = meld, seat
             game.meld_places[game.melds] = places_of(game, meld)
             game.melds += 1
             _move_to_table(game, seat, meld)

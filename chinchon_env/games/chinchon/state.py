@@ -19,16 +19,26 @@ class State(BaseState):
     deck: int
     wilds: int
     leaps: int  # the sevens, if ten follows seven
-    value_bits: Annotated[
-        Array, np.int64, VALUE_BITS
-    ]  # the cards whose value has each binary digit
+    value_bits: Annotated[Array, np.int64, VALUE_BITS]  # the cards whose value has each bit
     values: Annotated[Array, np.int8, 65]  # by card, and 0 where `lowest` puts an empty set
+    # The house rules, in few bytes
+    faces: Annotated[int, np.int8]
+    wild_value: Annotated[int, np.int8]
+    wild_chinchon: Annotated[int, np.int8]
+    most_loose: Annotated[int, np.int8]  # cards, in a close
+    close_limit: Annotated[int, np.int8]
+    first_turn_close: bool
+    close_past_limit: bool
+    discard_wild: bool
+    eliminates: bool
+    reentries: Annotated[int, np.int8]
+    max_reshuffles: Annotated[int, np.int16]
     # The other options
+    is_match: bool
     limit: int
     layoffs: int
     max_turns: int
     max_deals: int
-    is_match: bool
     # The deal
     phase: int
     first: int
@@ -45,6 +55,7 @@ class State(BaseState):
     last_thrown: Annotated[Array, np.int8, MAX_SEATS]
     last_took: Annotated[Array, np.int8, MAX_SEATS]  # whether the latest draw was from the pile
     reshuffled: int  # the cards of the latest reshuffle
+    reshuffles: int
     # The showdown
     closer: int
     shows: int  # how many seats have shown
@@ -52,20 +63,24 @@ class State(BaseState):
     on_table: int
     bonus: int  # the closer's points, if no card was loose
     meld_cards: Annotated[Array, np.int64, MAX_MELDS]
-    meld_places: Annotated[
-        Array, np.int64, MAX_MELDS
-    ]  # what a run's cards stand for; a set's whole rank
+    meld_places: Annotated[Array, np.int64, MAX_MELDS]  # what a run stands for; a set's whole rank
+    meld_owners: Annotated[Array, np.int8, MAX_MELDS]
+    laid: Annotated[Array, np.int64, MAX_SEATS]  # the cards that each seat has laid off
     shown_from: Annotated[Array, np.int64, MAX_SEATS]  # the hand that each show was made from
-    shuffled_at: Annotated[
-        Array, np.int16, CARDS
-    ]  # the turn when each card last went into the stock
+    shuffled_at: Annotated[Array, np.int16, CARDS]  # the turn when each card went into the stock
+    # The match. The totals are in `outcome`.
+    reentries_left: Annotated[Array, np.int8, MAX_SEATS]
     # The deal before
     last_closer: int
+    last_absent: int
+    last_reentered: int  # the seats that re-entered after it
     last_points: Annotated[Array, np.int64, MAX_SEATS]
     last_loose: Annotated[Array, np.int64, MAX_SEATS]
+    last_laid: Annotated[Array, np.int64, MAX_SEATS]
     last_melds: int
     last_meld_cards: Annotated[Array, np.int64, MAX_MELDS]
     last_meld_places: Annotated[Array, np.int64, MAX_MELDS]
+    last_meld_owners: Annotated[Array, np.int8, MAX_MELDS]
 
 
 DTYPE = state_dtype(State)

@@ -6,6 +6,7 @@ from chinchon_env.spec.game import History, View
 
 from .cards import NAMES
 from .melds import is_set
+from .scoring import at_the_limit
 from .state import NOBODY, PHASES, State
 
 
@@ -22,6 +23,9 @@ def view(game: State, seat: int, history: History) -> View:
         "scores": game.outcome[: game.seats].tolist(),
         "deals_played": int(game.deals),
         "last_deal": _last_deal(game) if game.deals else None,
+        "out": members_of(at_the_limit(game)) if game.eliminates and game.is_match else [],
+        "reentries": game.reentries_left[: game.seats].tolist(),
+        "reshuffles": int(game.reshuffles),
     }
 
 

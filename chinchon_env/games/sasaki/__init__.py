@@ -34,6 +34,7 @@ GAME = Game(
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
     search=Search(expert.shortlist, hidden.redeal, expert.expert, budget=128),
     history_length=200,
+    asked_together=("run", "stop"),
     figures=FIGURES,
     teams=scoring.red_seats,
 )

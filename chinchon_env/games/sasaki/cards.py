@@ -33,6 +33,7 @@ def packed(faces: Iterable[int]) -> int:
 
 
 ALL_FACES = packed(FACE_OF)
+RANK_BITS = np.array([15 * packed(set(FACE_OF[4 * r : 4 * r + 4])) for r in range(len(RANKS))])
 
 
 @compiled

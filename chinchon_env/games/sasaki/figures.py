@@ -1,12 +1,16 @@
 """What `eval` reports of an agent's play, and the columns of `tally` that it comes from."""
 
-from chinchon_env.spec.game import ANY, Figure
+from functools import partial
+
+from chinchon_env.spec.game import Figure
+
+from .options import BLACK, LONE, MAX_POINTS, RED, TOP_STAKE, SasakiOptions
 
 DEALS, PLACES = 0, 1  # and one column for each place
 ROLES, ROLE_REWARDS = 5, 8  # each followed by: red, black, lone
 RUN_OFFERS, STOP_OFFERS, KICK_OFFERS, RUNS, STOPS, KICKS_MADE = range(11, 17)
-RED, BLACK, LONE = range(3)
 _ROLE_NAMES = {RED: "red", BLACK: "black", LONE: "lone"}
+_MOST_PAID = 3 * TOP_STAKE * MAX_POINTS
 FIGURES = (
     *(
         Figure(f"{place}_place", f"share of deals in which it is {place}", PLACES + i, DEALS)
@@ -14,7 +18,12 @@ FIGURES = (
     ),
     *(
         Figure(
-            f"reward_as_{name}", f"mean reward as a {name} player", ROLE_REWARDS + i, ROLES + i, ANY
+            f"reward_as_{name}",
+            f"mean reward as a {name} player",
+            ROLE_REWARDS + i,
+            ROLES + i,
+            (-_MOST_PAID, _MOST_PAID),
+            partial(SasakiOptions.reward_bounds_as, role=i),
         )
         for i, name in _ROLE_NAMES.items()
     ),

@@ -9,7 +9,8 @@ from .cards import SEATS
 from .state import State
 
 PAIR_SEQUENCES = ("special", "apart", "off")
-MAX_POINTS = 100
+MAX_POINTS, TOP_STAKE = 100, 4
+RED, BLACK, LONE = range(3)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,22 @@ class SasakiOptions(Options):
     def forfeit(self) -> float:
         losses = [*map(abs, self.pair_points), max(self.lone_points), -3 * min(self.lone_points)]
         return float(-4 * max(losses))
+
+    @property
+    def reward_bounds(self) -> tuple[float, float]:
+        lows, highs = zip(*map(self.reward_bounds_as, (RED, BLACK, LONE)), strict=True)
+        return min(lows), max(highs)
+
+    def reward_bounds_as(self, role: int) -> tuple[float, float]:
+        """The least and the most that a seat can get in the role RED, BLACK or LONE."""
+        pair, lone = max(map(abs, self.pair_points)), self.lone_points
+        points = {
+            RED: [-pair, pair],
+            BLACK: [-pair, pair, -min(lone), -max(lone)],
+            LONE: [3 * min(lone), 3 * max(lone)],
+        }[role]
+        rewards = [float(stake * each) for stake in (1, TOP_STAKE) for each in points]
+        return min(rewards), max(rewards)
 
     @property
     def longest_deal(self) -> int:

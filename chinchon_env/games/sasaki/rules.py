@@ -25,7 +25,18 @@ from .actions import (
     STOP,
     keep_held,
 )
-from .cards import DAY_THREE, HAND, NIGHT_THREE, RED_TEN, RED_TENS, SEATS, faces_of, held
+from .cards import (
+    DAY_THREE,
+    HAND,
+    NIGHT_THREE,
+    RANK_BITS,
+    RED_TEN,
+    RED_TENS,
+    SEATS,
+    faces_of,
+    held,
+    size,
+)
 from .state import KICKING, NOBODY, NOTHING, PLAYING, RUNNING, STABBING, STOPPING, State
 
 _pack = stack_array(SEATS * HAND)
@@ -166,7 +177,15 @@ def _offer_out_of_turn(game: State, phase: int, rank: int) -> bool:
         ask_for(game, seat, phase, rank)
         if count_legal(game) > 1:
             return True
-    return False
+    return game.asks_blind and _unplayed(game, rank) >= (2 if phase == KICKING else 1)
+
+
+@compiled
+def _unplayed(game: State, rank: int) -> int:
+    cards = 4
+    for seat in range(SEATS):
+        cards -= size(game.played[seat] & RANK_BITS[rank])
+    return cards
 
 
 @compiled

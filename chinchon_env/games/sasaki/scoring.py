@@ -7,7 +7,8 @@ from chinchon_env.core.jit import compiled
 from chinchon_env.core.state import finish
 
 from .cards import SEATS
-from .figures import BLACK, DEALS, LONE, PLACES, RED, ROLE_REWARDS, ROLES
+from .figures import DEALS, PLACES, ROLE_REWARDS, ROLES
+from .options import BLACK, LONE, RED
 from .state import NOBODY, State
 
 

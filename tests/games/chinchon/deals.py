@@ -62,7 +62,8 @@ class _Dealer:
 
 def reference_for(table):
     """The reference's game, to be played beside one that has just been dealt."""
-    return Chinchon(table.env.rules, _Dealer(table), table.player, table.view()["scores"])
+    view = table.view()
+    return Chinchon(view["rules"], _Dealer(table), table.player, view["scores"], view["reentries"])
 
 
 def contrived_deal(rules, rng):

@@ -5,7 +5,7 @@ from itertools import chain, combinations
 import pytest
 
 from tests.games.chinchon.deals import deal, reference_for, stock_of
-from tests.playing import differences
+from tests.playing import differences, mixed_player, start
 from tests.reference.chinchon import (
     ORDER,
     Deck,
@@ -28,7 +28,7 @@ def code(card):
 
 
 def deck_of(view):
-    return Deck(view["rules"]["deck"], view["rules"]["wild_ace"])
+    return Deck.of(view["rules"])
 
 
 class Onlooker:
@@ -73,7 +73,7 @@ def meld_row(deck, cards):
     return [0, code(lowest), len(cards) / 12]
 
 
-def knowledge(view, onlooker, shows):
+def knowledge(view, onlooker, shows, absent_seats):
     """`shows` lists (seat, cards) for each show so far: who put them down is plain to see."""
     rules, deck, count = view["rules"], deck_of(view), len(view["scores"])
     for seat, cards in shows:
@@ -82,9 +82,10 @@ def knowledge(view, onlooker, shows):
 
     def by_seat(value, absent=0):
         seats = [(view["seat"] + steps) % count for steps in range(count)]
-        return [value(seat) for seat in seats] + [absent] * (4 - count)
+        seats = seats[:1] + [seat for seat in seats[1:] if seat not in absent_seats]
+        return [value(seat) for seat in seats] + [absent] * (4 - len(seats))
 
-    bonus = best_close(deck, shows[0][1])[0] if shows and len(shows[0][1]) == 7 else 0
+    bonus = best_close(deck, shows[0][1], rules)[0] if shows and len(shows[0][1]) == 7 else 0
     melds = [meld_row(deck, meld) for meld in view["table"]]
     return {
         "hand": flags(view["hand"]),
@@ -126,7 +127,10 @@ def slots(view):
 def exact_hints(view):
     deck, cards = deck_of(view), slots(view)
     left = {card: deck.value(best_show(deck, without(cards, card))[1]) for card in cards}
-    closes = {card: len(cards) == 8 and best_close(deck, without(cards, card)) for card in cards}
+    closes = {
+        card: len(cards) == 8 and best_close(deck, without(cards, card), view["rules"])
+        for card in cards
+    }
     least = min(left.values(), default=0)
 
     def by_slot(value):
@@ -143,8 +147,12 @@ def exact_hints(view):
 
 
 def test_every_block_of_knowledge_follows_from_public_events():
-    in_use = set()
-    for table, player in varied_games("chinchon", 24):
+    in_use, elimination = set(), {"preset": "spain", "limit": 60, "max_turns": 9, "num_players": 4}
+    tables = [start("chinchon", seed, **elimination) for seed in range(4)]
+    for table, player in [
+        *varied_games("chinchon", 24),
+        *((t, mixed_player(t, 0)) for t in tables),
+    ]:
         reference = reference_for(table)
         while True:
             if not table.view()["history"]:
@@ -152,7 +160,7 @@ def test_every_block_of_knowledge_follows_from_public_events():
             for seat in table.seats:
                 view, seen = table.view(seat), table.seen(seat)
                 onlooker = Onlooker(opening, first, view["history"])
-                expected = knowledge(view, onlooker, reference.shows)
+                expected = knowledge(view, onlooker, reference.shows, opening["out"])
                 assert differences(seen, expected) == []
                 in_use |= {name for name in expected if seen[name].any()}
             if table.over:
@@ -160,7 +168,8 @@ def test_every_block_of_knowledge_follows_from_public_events():
             move = player(table)
             table.play(move)
             reference.play(move)
-    assert in_use == {name for name in seen if not name.startswith("hint_")}
+        in_use |= {"a seat out"} if opening["out"] else set()
+    assert in_use == {"a seat out", *(name for name in seen if not name.startswith("hint_"))}
 
 
 def test_the_hints_with_one_right_value_have_it():

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+from benchmarks.reference import compare
 from tests.games.chinchon.deals import contrived_deal, reference_for
 from tests.playing import mixed_player, start
 from tests.reference.comparing import play_side_by_side
@@ -19,7 +20,7 @@ def test_whole_games_agree_under_every_option():
     events = sum((events_in(*game) for game in varied_games("chinchon", 108)), Counter())
     assert set(events) >= {
         *("reshuffle", "turn limit", "deal limit", "limit reached", "one winner"),
-        *("close for -10", "close for -25", "close for 3", "done"),
+        *("close for -10", "close for 3", "done"),
     }
 
 
@@ -34,9 +35,9 @@ def test_contrived_showdowns_agree():
     assert set(events) >= {
         *melds,
         *(f"laid on a {meld}" for meld in melds),
-        *(f"close for {points}" for points in (-100, -25, -10, 1, 2, 3, 4)),
+        *(f"close for {points}" for points in (-100, -10, 1, 2, 3, 4)),
         *("laid with a choice of melds", "wild laid as itself", "closer laid off"),
-        *("outright win", "tie"),
+        *("outright win", "tie", "wild chinchón"),
     }
 
 
@@ -44,3 +45,12 @@ def test_a_match_with_the_default_options_agrees():
     table = start("chinchon", 3)
     assert events_in(table, mixed_player(table, 3, whim=0.1))["limit reached"] == 1
     assert table.view()["deals_played"] > 3
+
+
+def test_random_mixes_of_the_house_rules_agree():
+    assert set(compare(400)) >= {
+        *("no close on a first turn", "no close past the limit", "wild held back", "wild chinchón"),
+        *("close with 2 loose", "close with 3 loose", "close for 10", "last stock used up"),
+        *("re-entry", "out with a re-entry left", "deal with a seat out", "first turn passed on"),
+        *("last one in", "all out at once", "a lower total was out", "deal limit"),
+    }

@@ -1,7 +1,8 @@
 """Chinchón's `expert`, and what `search` borrows from it.
 
 It prices seven cards by their loose value, their loose cards and their outs, and looks one draw
-ahead over the cards it has not seen. The weights were fitted by playing.
+ahead over the cards it has not seen. The weights were fitted by playing. Like every baseline it is
+given a reconstructed state, in which no seat is absent.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from chinchon_env.core.jit import compiled, stack_array
 from chinchon_env.core.state import is_legal, seat_after
 
 from ..actions import CLOSE, DISCARD, DRAW_DISCARD, DRAW_STOCK
-from ..cards import WILD_VALUE
 from ..hidden import redeal, unseen_by
 from ..melds import (
     CANNOT_CLOSE,
@@ -27,7 +27,7 @@ from ..melds import (
     weigh_discards,
 )
 from ..observation import adding_outs, melding_outs
-from ..rules import top_of_pile
+from ..rules import most_to_close, top_of_pile, unplayable
 from ..state import DRAWING, LAYING_OFF, State
 from .greedy import best_lay_off
 
@@ -74,9 +74,11 @@ def _price_discards(
     weigh_discards(game, cards, slots, loose, left, closing)
     a_point = w.value + w.value_by_round * _round(game) + w.value_by_seat * (game.seats - 2)
     an_out = 20 / (count(unseen) + 1)
-    cheapest = 0
+    cheapest, most_points = 0, most_to_close(game, game.player)
     for slot in range(SLOTS):
-        if closing[slot] != CANNOT_CLOSE:
+        if slots[slot] & unplayable(game):
+            prices[slot] = np.inf
+        elif closing[slot] <= most_points:
             points = closing[slot]
             prices[slot] = (a_point if points > 0 else w.bonus) * points - w.closable
         else:
@@ -84,7 +86,7 @@ def _price_discards(
             adding = adding_outs(game, cards ^ slots[slot] ^ loose[slot], unseen)
             wilds = count(loose[slot] & game.wilds)
             prices[slot] = (
-                a_point * (left[slot] - WILD_VALUE * wilds)
+                a_point * (left[slot] - game.wild_value * wilds)
                 + w.loose_card * count(loose[slot])
                 - an_out * (w.melding_out * melding + w.adding_out * adding)
                 + w.loose_wild * wilds
@@ -168,8 +170,11 @@ def _should_close(game: State, kept: int, unseen: int) -> bool:
             total = game.outcome[seat_after(game, seat, steps)] + caught_with
             lowest_other, highest_other = min(lowest_other, total), max(highest_other, total)
         total = game.outcome[seat] + points
-        if max(total, highest_other) >= game.limit or game.deals + 1 == game.max_deals:
+        deciding = lowest_other if game.eliminates else highest_other
+        if deciding >= game.limit or game.deals + 1 == game.max_deals:
             return total < lowest_other
+        if total >= game.limit:
+            return game.reentries_left[seat] > 0 and game.seats > 2
     adding = adding_outs(game, one | other, unseen)
     return w.patience * adding * 20 / (count(unseen) + 1) <= w.haste * _round(game) * game.seats / 2
 
@@ -227,7 +232,7 @@ def determinize(game: State) -> None:
             place = random_below(game, game.stock_size)
             cards = game.hands[seat] | 1 << game.stock[place]
             _price_discards(game, cards, unseen_by(game, seat), slots, prices)
-            closers, worst, least = closing_cards(game, cards), 0, np.inf
+            closers, worst, least = closing_cards(game, cards, most_to_close(game, seat)), 0, np.inf
             for slot in range(SLOTS):  # nobody has closed, and known cards stay
                 if not slots[slot] & (game.taken[seat] | closers) and prices[slot] < least:
                     worst, least = slots[slot], prices[slot]

@@ -6,7 +6,7 @@ from chinchon_env.core.jit import compiled
 from ..actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
 from ..deck import beside, value
 from ..melds import CANNOT_CLOSE, SLOTS, is_set, loose_value, per_slot, weigh_discards
-from ..rules import top_of_pile
+from ..rules import is_time_to_close, most_to_close, top_of_pile, unplayable
 from ..showdown import fitting, has_shown, meld_for
 from ..state import DRAWING, LAYING_OFF, State
 
@@ -19,10 +19,13 @@ def greedy(game: State) -> int:
     slots, left, closing = per_slot(), per_slot(), per_slot()
     weigh_discards(game, game.hands[game.player] | top, slots, per_slot(), left, closing)
     best = (CANNOT_CLOSE + 1, 0, False, 0)
+    most, is_time = most_to_close(game, game.player), is_time_to_close(game)
     for slot in range(SLOTS):
+        is_free = not slots[slot] & unplayable(game)
+        points = closing[slot] if is_time and is_free and closing[slot] <= most else CANNOT_CLOSE
         # Of equal choices, leaving the top card where it is comes first.
-        choice = (closing[slot], left[slot], slots[slot] != top, slots[slot])
-        if choice < best:
+        choice = (points, left[slot], slots[slot] != top, slots[slot])
+        if choice < best and (is_free or slots[slot] == top):
             best = choice
     points, _, _, card = best
     closes = points != CANNOT_CLOSE

@@ -14,4 +14,5 @@ PRESENTER = Presenter(
     read_cards=text.read_cards,
     guide=text.guide,
     pose=position.pose,
+    details=scene.details,
 )

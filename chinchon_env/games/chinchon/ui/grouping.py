@@ -10,7 +10,7 @@ from chinchon_env.core.bits import bits_of
 from chinchon_env.core.jit import kernel
 
 from ..cards import NAMES
-from ..deck import choose_deck
+from ..deck import FACES, choose_deck
 from ..melds import arrange, places_of
 from ..state import DTYPE
 from ..view import meld_names, names
@@ -24,7 +24,7 @@ class Grouping(NamedTuple):
 
 def grouped(hand: Iterable[str], rules: Mapping[str, Any]) -> Grouping:
     cards = bits_of(map(NAMES.index, hand))
-    points, *melds = _arrange(_deck(rules["deck"], rules["wild_ace"]), cards)
+    points, *melds = _arrange(_deck_of(rules), cards)
     return Grouping(
         [meld_names(meld, places) for meld, places in melds if meld],
         names(cards - sum(meld for meld, _ in melds)),
@@ -33,13 +33,17 @@ def grouped(hand: Iterable[str], rules: Mapping[str, Any]) -> Grouping:
 
 
 def wilds(rules: Mapping[str, Any]) -> list[str]:
-    return names(_deck(rules["deck"], rules["wild_ace"])["wilds"][0])
+    return names(_deck_of(rules)["wilds"][0])
+
+
+def _deck_of(rules: Mapping[str, Any]) -> np.ndarray:
+    return _deck(rules["deck"], rules["wild_ace"], rules["faces"], rules["wild_value"])
 
 
 @cache
-def _deck(size: int, wild_ace: bool) -> np.ndarray:
+def _deck(size: int, wild_ace: bool, faces: str, wild_value: int) -> np.ndarray:
     games = np.zeros(1, DTYPE)
-    choose_deck(games.view(np.recarray)[0], size, wild_ace)
+    choose_deck(games.view(np.recarray)[0], size, wild_ace, FACES.index(faces), wild_value)
     return games
 
 

@@ -8,22 +8,26 @@ import numpy as np
 from chinchon_env.core.bits import bits_of, members_of
 from chinchon_env.display.presenter import Table
 from chinchon_env.errors import unknown
+from chinchon_env.spec import checks
 from chinchon_env.spec.deals import DealReader
 
 from ..actions import DRAW_STOCK
 from ..cards import HAND, NAMES
+from ..state import State
+
+_FACTS = ("scores", "reentries", "turns", "reshuffles")
 
 
 def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> list[str]:
-    """Seven cards are to draw, and eight to discard. The facts are `scores` and `taken1`..."""
-    keys = ["scores", *(f"taken{seat}" for seat in range(1, simulator.seats))]
+    """Seven cards are to draw, and eight to discard. The facts are `_FACTS` and `taken1`..."""
+    takers = [f"taken{seat}" for seat in range(1, simulator.seats)]
     for key in facts:
-        if key not in keys:
-            raise ValueError(unknown("fact", key, keys))
+        if key not in (*_FACTS, *takers):
+            raise ValueError(unknown("fact", key, (*_FACTS, *takers)))
     deck = members_of(simulator.states["deck"][0])
     reader = DealReader({}, (), {NAMES[card]: card for card in deck})
     held, piled = reader.cards("the hand", hand), reader.cards("the pile", pile)
-    taken = [reader.cards(key, facts.get(key, ())) for key in keys[1:]]
+    taken = [reader.cards(key, facts.get(key, ())) for key in takers]
     if len(held) not in (HAND, HAND + 1):
         raise ValueError(f"a hand is 7 cards, to draw, or 8, to discard, not {len(held)}")
     if len(held) == HAND and not piled:
@@ -41,8 +45,10 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
         "pile": _names(piled or unseen[:1]),
         "draws": _names(held[HAND:]),
     }
-    simulator.start_with(0, 0, 0, deal | {key: facts[key] for key in facts.keys() & {"scores"}})
+    standing = {key: facts[key] for key in ("scores", "reentries") if key in facts}
+    simulator.start_with(0, 0, 0, deal | standing)
     game = simulator.state(0)
+    _set_clocks(game, facts)
     game.taken[1 : simulator.seats] = [bits_of(cards) for cards in taken]
     if not piled:  # the card that had to start it goes back, under the stock
         game.stock[1 : game.stock_size + 1] = game.stock[: game.stock_size].copy()
@@ -51,15 +57,31 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
     if len(held) > HAND:
         simulator.advance(simulator.all, np.array([DRAW_STOCK]))
 
+    turn = "everyone has had one turn" if game.turns else "it is the deal's first turn"
+    counts_reshuffles = game.max_reshuffles < game.max_turns
     assumed = {
-        "it is the deal's first turn, so nobody is known to have discarded anything": True,
+        f"{turn} (turns=TURNS PLAYED)": "turns" not in facts,
+        "nobody is known to have discarded anything": True,
         "the pile is empty": not piled,
         "the pile holds only the cards given": bool(piled),
         f"{NAMES[held[-1]]} has just come from the stock": len(held) > HAND,
         "nobody holds a card taken from the pile (taken1=CARDS for the next seat)": not any(taken),
         "the scores are 0 (scores=YOURS,NEXT,...)": game.is_match and "scores" not in facts,
+        "nobody has re-entered (reentries=YOURS,NEXT,... that are left)": (
+            game.is_match and game.reentries and "reentries" not in facts
+        ),
+        "there has been no reshuffle (reshuffles=)": counts_reshuffles
+        and "reshuffles" not in facts,
     }
     return [assumption for assumption, was_made in assumed.items() if was_made]
+
+
+def _set_clocks(game: State, facts: Mapping[str, Any]) -> None:
+    """Where nobody may close on a first turn, advice about one would seldom be what is wanted."""
+    turns = 0 if game.first_turn_close else min(game.seats, game.max_turns - 1)
+    game.turns = checks.whole("turns", facts.get("turns", turns), 0, game.max_turns - 1)
+    game.first = -game.turns % game.seats
+    game.reshuffles = checks.whole("reshuffles", facts.get("reshuffles", 0), 0, game.max_reshuffles)
 
 
 def _names(cards: list[int]) -> list[str]:

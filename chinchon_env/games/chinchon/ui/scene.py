@@ -2,20 +2,34 @@
 
 from collections.abc import Sequence
 
+from chinchon_env.core.bits import members_of
 from chinchon_env.display.scene import BACK, Group, Scene, Seat, counted, seat_name, told
 from chinchon_env.spec.game import View
 
-from ..melds import ALL_MELDED, CHINCHON, WILD_CHINCHON
+from ..melds import CHINCHON
+from ..state import State
+from ..view import names
 from .grouping import grouped, wilds
 from .text import wording
 
 _TITLE = "Chinchón"
 _TURNS = {"draw": "to draw", "discard": "to discard", "layoff": "to lay off"}
-_CLOSES = {
-    ALL_MELDED: " with every card melded",
-    WILD_CHINCHON: " with a wild chinchón",
-    CHINCHON: " with a chinchón, and wins",
-}
+
+
+def details(game: State) -> View:
+    """Who showed each meld and laid off each card, in this deal and the last, and who sat out."""
+    return {
+        "showdown": {
+            "owners": game.meld_owners[: game.melds].tolist(),
+            "laid": [names(cards) for cards in game.laid],
+        },
+        "last_showdown": {
+            "owners": game.last_meld_owners[: game.last_melds].tolist(),
+            "laid": [names(cards) for cards in game.last_laid],
+        },
+        "sat_out": members_of(game.last_absent),
+        "reentered": members_of(game.last_reentered),
+    }
 
 
 def scene(views: Sequence[View]) -> Scene:
@@ -27,14 +41,14 @@ def scene(views: Sequence[View]) -> Scene:
         Seat(
             seat_name(seat),
             _open_hand(shown[seat]) if seat in shown else _hidden_hand(table, seat),
-            counted(score, "point"),
+            _standing(table, seat),
             turn=_TURNS.get(shown[seat]["phase"], "") if seat in shown else "",
         )
-        for seat, score in enumerate(table["scores"])
+        for seat in range(len(table["scores"]))
     ]
     stock = Group([BACK] * table["stock_size"], f"stock of {table['stock_size']}", "stack")
     pile = Group(table["pile"], "pile" if table["pile"] else "empty pile", "stack")
-    middle = _melds(table["table"]) or [stock, pile]
+    middle = _table(table["table"], table["showdown"]) or [stock, pile]
     facts = ["the end"] if is_over else _facts(table, table["deals_played"] + 1)
     return Scene(_TITLE, facts, seats, middle, _news(table), table["seat"], wilds(table["rules"]))
 
@@ -43,35 +57,53 @@ def result(views: Sequence[View]) -> Scene:
     table = views[0]
     deal = table["last_deal"]
     seats = [
-        Seat(
-            seat_name(seat),
-            [Group(loose, "counted")] if loose else [],
-            f"{points:+}, total {score}",
-        )
-        for seat, (loose, points, score) in enumerate(
-            zip(deal["loose"], deal["points"], table["scores"], strict=True)
-        )
+        Seat(seat_name(seat), [Group(loose, "counted")] if loose else [], _scored(table, seat))
+        for seat, loose in enumerate(deal["loose"])
     ]
     facts = [f"result of deal {table['deals_played']}"]
-    middle = _melds(deal["table"])
-    return Scene(_TITLE, facts, seats, middle, _ending(deal), table["seat"], wilds(table["rules"]))
+    middle = _table(deal["table"], table["last_showdown"])
+    return Scene(_TITLE, facts, seats, middle, _ending(table), table["seat"], wilds(table["rules"]))
+
+
+def _standing(view: View, seat: int) -> str:
+    points, left = counted(view["scores"][seat], "point"), view["reentries"][seat]
+    if seat in view["out"]:
+        return f"{points}, out"
+    if left and view["rules"]["episode"] == "match" and len(view["scores"]) - len(view["out"]) > 2:
+        return f"{points}, {left} re-entr{'y' if left == 1 else 'ies'}"
+    return points
+
+
+def _scored(view: View, seat: int) -> str:
+    points, total = view["last_deal"]["points"][seat], view["scores"][seat]
+    if seat in view["sat_out"]:
+        return _standing(view, seat)
+    if seat in view["reentered"]:
+        return f"{points:+}, re-enters with {total}"
+    return f"{points:+}, total {total}{', out' if seat in view['out'] else ''}"
 
 
 def _facts(view: View, deal: int) -> list[str]:
     rules = view["rules"]
     match = [f"deal {deal}", f"limit {rules['limit']}"] if rules["episode"] == "match" else []
-    return [*match, f"{rules['deck']} cards"]
+    last_stock = ["last stock"] if view["reshuffles"] >= rules["max_reshuffles"] else []
+    return [*match, f"{rules['deck']} cards", *last_stock]
 
 
-def _melds(melds: Sequence[Sequence[str]]) -> list[Group]:
-    return [Group(meld, kind="meld") for meld in melds]
+def _table(melds: Sequence[Sequence[str]], showdown: View) -> list[Group]:
+    laid_by = {card: seat_name(s) for s, cards in enumerate(showdown["laid"]) for card in cards}
+    return [
+        Group(meld, "", "meld", seat_name(owner), [(c, laid_by[c]) for c in meld if c in laid_by])
+        for meld, owner in zip(melds, showdown["owners"], strict=True)
+    ]
 
 
 def _open_hand(view: View) -> list[Group]:
     if not view["hand"]:
         return []
     melds, loose, value = grouped(view["hand"], view["rules"])
-    return _melds(melds) + ([Group(loose, f"loose: {value}")] if loose else [])
+    groups = [Group(meld, kind="meld") for meld in melds]
+    return groups + ([Group(loose, f"loose: {value}")] if loose else [])
 
 
 def _hidden_hand(view: View, seat: int) -> list[Group]:
@@ -82,7 +114,7 @@ def _hidden_hand(view: View, seat: int) -> list[Group]:
 
 def _news(view: View) -> str:
     if not view["history"]:
-        return f"last deal: {_ending(view['last_deal'])}" if view["last_deal"] else ""
+        return f"last deal: {_ending(view)}" if view["last_deal"] else ""
     *earlier, (seat, action) = view["history"]
     if action == "draw:discard":  # the card has left the pile, where `wording` looks for it
         taken = earlier[-1][1].partition(":")[2] if earlier else view["known"][seat][0]
@@ -90,7 +122,14 @@ def _news(view: View) -> str:
     return told(seat, wording(action, view))
 
 
-def _ending(deal: View) -> str:
-    if deal["closer"] is None:
+def _ending(view: View) -> str:
+    closer = view["last_deal"]["closer"]
+    if closer is None:
         return "nobody closed in time"
-    return f"{seat_name(deal['closer'])} closed{_CLOSES.get(deal['points'][deal['closer']], '')}"
+    points, how = view["last_deal"]["points"][closer], ""
+    if points == CHINCHON:
+        how = " with a chinchón, and wins"
+    elif points < 0:
+        is_one_run = view["last_showdown"]["owners"].count(closer) == 1
+        how = " with a wild chinchón" if is_one_run else " with every card melded"
+    return f"{seat_name(closer)} closed{how}"
