@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .jit import compiled, kernel
-from .state import Array, BaseState, steps_between, unpack_move
+from .state import Array, BaseState, pack_move, steps_between, unpack_move
 
 LOG_DTYPE = np.uint16
 CARD_SHIFT, MAX_CARD = 10, 62
@@ -17,6 +17,19 @@ CARD_SHIFT, MAX_CARD = 10, 62
 @compiled
 def draws_in_secret(action: int) -> bool:
     return False
+
+
+@compiled
+def read_history(game: BaseState, history: Array, actions: int, log: Array) -> bool:
+    """Write seat 0's extra `history` back into a log, and say whether it is one."""
+    game.moves = 0
+    while game.moves < len(history) and history[game.moves, 0] >= 0:
+        mover, action, card = history[game.moves, 0], history[game.moves, 1], history[game.moves, 2]
+        if not (mover < game.seats and 0 <= action < actions and -1 <= card <= MAX_CARD):
+            return False
+        log[game.moves] = pack_move(mover, action) | (card + 1) << CARD_SHIFT
+        game.moves += 1
+    return True
 
 
 def history_kernels(draws_openly: Callable[[int], bool]) -> tuple[Callable, Callable]:

@@ -19,6 +19,7 @@ from chinchon_env.core.bots import (
     reader,
     reconstruct_nothing,
 )
+from chinchon_env.core.determinization import Determinizer, determinization_kernel
 from chinchon_env.core.history import MAX_CARD
 from chinchon_env.core.kernels import Engine, Kernels
 from chinchon_env.core.layout import Layout
@@ -80,6 +81,7 @@ class Game:
     """Rebuild a state from an observation; false if no seat to act could have made it."""
     baselines: Mapping[str, Policy] = field(default_factory=dict)
     search: Search | None = None
+    determinizer: Determinizer | None = None
     history_length: int = 128
     """The rows of the extra `history`."""
     house: Layout | None = None
@@ -160,6 +162,13 @@ class Game:
     def reader(self) -> Reader:
         """The compiled way from a seat's inputs back to a state."""
         return reader(self.reconstruct, self.read_house)
+
+    @cached_property
+    def determinize(self) -> Callable[..., int]:
+        """The compiled loop that makes whole games of a seat's inputs."""
+        if self.determinizer is None:
+            raise ValueError(f"{self.name} cannot be determinized: its Game has no determinizer")
+        return determinization_kernel(self.reader, self.determinizer)
 
     @cached_property
     def bots(self) -> dict[str, Bot]:

@@ -1,10 +1,22 @@
 """Chinchón, the Spanish rummy."""
 
+from chinchon_env.core.determinization import Determinizer
 from chinchon_env.core.kernels import Engine
 from chinchon_env.core.search import Search
 from chinchon_env.spec.game import Game
 
-from . import actions, deal, hidden, house, observation, potential, reconstruction, rules, view
+from . import (
+    actions,
+    deal,
+    determinization,
+    hidden,
+    house,
+    observation,
+    potential,
+    reconstruction,
+    rules,
+    view,
+)
 from .bots import expert, greedy
 from .figures import FIGURES
 from .options import ChinchonOptions, configure
@@ -39,5 +51,6 @@ GAME = Game(
     house=house.HOUSE,
     assume_house=house.assume_house,
     read_house=house.read_house,
+    determinizer=Determinizer(determinization.complete, determinization.deal),
     figures=FIGURES,
 )

@@ -29,7 +29,7 @@ def redeal(game: State) -> None:
         shows[2 * seat], shows[2 * seat + 1] = _show_of(game, seat)
     same_shows = False
     while not same_shows:
-        _deal_afresh(game, unseen)
+        deal_afresh(game, unseen)
         same_shows = True
         for seat in range(game.seats):
             same_shows &= _show_of(game, seat) == (shows[2 * seat], shows[2 * seat + 1])
@@ -44,7 +44,7 @@ def _show_of(game: State, seat: int) -> tuple[int, int]:
 
 
 @compiled
-def _deal_afresh(game: State, unseen: int) -> None:
+def deal_afresh(game: State, unseen: int) -> None:
     """Swap unseen cards at random, but only with those that went into the stock with them.
 
     A stock is used up before the next is made, so anyone can count how many cards of each

@@ -1,10 +1,21 @@
 """Sasaki (44A), the Korean climbing game with hidden partners."""
 
+from chinchon_env.core.determinization import Determinizer
 from chinchon_env.core.kernels import Engine
 from chinchon_env.core.search import Search
 from chinchon_env.spec.game import Game
 
-from . import actions, deal, hidden, observation, reconstruction, rules, scoring, view
+from . import (
+    actions,
+    deal,
+    determinization,
+    hidden,
+    observation,
+    reconstruction,
+    rules,
+    scoring,
+    view,
+)
 from .bots import expert, greedy
 from .figures import FIGURES
 from .options import SasakiOptions, configure
@@ -35,6 +46,7 @@ GAME = Game(
     search=Search(expert.shortlist, hidden.redeal, expert.expert, budget=128),
     history_length=200,
     asked_together=("run", "stop"),
+    determinizer=Determinizer(determinization.complete, determinization.deal),
     figures=FIGURES,
     teams=scoring.red_seats,
 )
