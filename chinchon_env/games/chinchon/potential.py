@@ -9,7 +9,8 @@ from .state import State
 
 # A fit to matches between experts, not a rule.
 _POINTS_A_DEAL, _FIRST_TURN, _LUCK, _LAST_DEAL = 11.0, 9.0, 24.0, 1.2
-_GAP_FORGIVEN, _A_REENTRY, _OUTLASTING = 0.75, 8.0, 1.0
+# And for elimination at three or four seats, to matches between `greedy` players.
+_GAP_FORGIVEN, _A_REENTRY, _LUCK_A_SEAT = 0.37, 6.0, 0.2
 
 _per_seat = stack_array(MAX_SEATS, np.float64)
 
@@ -26,7 +27,7 @@ def potential(game: State, out: np.ndarray) -> None:
     deals_left = min(room / _POINTS_A_DEAL, game.max_deals - game.deals - 1)
     spread = _LUCK / (players - 0.75) * np.sqrt(max(deals_left, 0) + _LAST_DEAL)
     if game.eliminates and players > 2:
-        spread *= 1 + _OUTLASTING * (players - 2) / 2
+        spread *= 1 + _LUCK_A_SEAT * (players - 2)
     for seat in range(game.seats):
         odds = 0.0 if is_dealt_in(game, seat) else np.inf
         for other in range(game.seats):
