@@ -90,3 +90,30 @@ class Counting:
     def act(self, obs):
         self.seen += 1
         return obs["view"]["legal"][self.seen % len(obs["view"]["legal"])]
+
+
+class Forgetful:
+    """Has a memory by slot that every look moves on, and needs its extras for `probs` too."""
+
+    extras = ("history", "slot", "first")
+
+    def __init__(self, env, seed):
+        self.looks = {}
+
+    def probs(self, obs):
+        [slot], [first], [mask] = obs["slot"], obs["first"], obs["action_mask"]
+        assert obs["history"].ndim == 3
+        self.looks[slot] = 0 if first else self.looks[slot] + 1
+        legal = mask.nonzero()[0]
+        return np.eye(len(mask))[[legal[self.looks[slot] % len(legal)]]]
+
+    def act(self, obs):
+        return self.probs(obs).argmax(1)
+
+
+class Torn(Eager):
+    """Likes all moves alike, but for a rounding error."""
+
+    def probs(self, obs):
+        weights = obs["action_mask"] * (1 + 1e-8 * np.cumsum(obs["action_mask"], axis=-1))
+        return weights / weights.sum(axis=-1, keepdims=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from chinchon_env.spec.game import Game, View
+from chinchon_env.spec.words import Words
 
 from .scene import Scene
 from .shapes import Drawing
@@ -44,11 +45,13 @@ class Presenter(NamedTuple):
     question: Callable[[View], str]
     """What the seat to act is asked."""
     read_cards: Callable[[str], list[set[str]]]
-    """For each card in a typed word, the names that moves may give it. Empty for other words."""
+    """For each card in a word from `words`, the names that moves may give it; else empty."""
     guide: Callable[[Mapping[str, Any]], str]
     """The rules in brief, under these options."""
     pose: Callable[[Table, str, str, Mapping[str, Any]], list[str]]
     """Set a table up from seat 0's hand, the cards on view and other facts; list assumptions."""
+    words: Words = Words({}, {})
+    """What else people call its cards and moves."""
     details: Callable[[Any], View] = lambda state: {}
     """What everyone at a table has seen, and a view leaves out."""
 

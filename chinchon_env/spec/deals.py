@@ -1,6 +1,5 @@
 """Reading a chosen deal: the parts that all games share."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,21 +7,41 @@ import numpy as np
 
 from chinchon_env.errors import brief, unknown
 
+from .words import Words
+
+_PLAIN = Words({}, {})
+
 
 class DealReader:
-    """Turns card names into numbers, and sees that no card is named twice."""
+    """Turns card names into numbers, and sees that no card is named twice.
 
-    def __init__(self, deal: Any, keys: Sequence[str], deck: Mapping[str, int]) -> None:
+    Args:
+        deal: what the user gave.
+        keys: those that it may have.
+        deck: each card's number, by name.
+        words: the game's other names for cards.
+        any_of: the words that may mean any of several cards, and the names of those.
+    """
+
+    def __init__(
+        self,
+        deal: Any,
+        keys: Sequence[str],
+        deck: Mapping[str, int],
+        words: Words = _PLAIN,
+        any_of: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
         if not isinstance(deal, Mapping):
             raise ValueError(f"a deal must be a dict of {', '.join(keys)}, not {brief(deal)}")
         for key in deal:
             if key not in keys:
                 raise ValueError(unknown("deal key", key, keys))
-        self._deal, self._deck = deal, deck
+        self._deal, self._deck, self._words, self._any_of = deal, deck, words, any_of or {}
         self._numbers = {name.lower(): card for name, card in deck.items()}
         self.named: set[int] = set()
 
     def hands(self, seats: int, size: int) -> list[list[int]]:
+        """The deal's `hands`, of which there must be `seats`, of `size` cards each."""
         given: Any = self._deal.get("hands")
         if not _is_list(given):
             raise ValueError(f"a deal needs 'hands', a list of {seats} hands, not {brief(given)}")
@@ -35,14 +54,18 @@ class DealReader:
         return hands
 
     def cards(self, place: str, names: Any) -> list[int]:
+        """The cards in a list or a string of `names`. Errors say that they are in `place`."""
         if isinstance(names, str):
-            names = re.findall(r"[^\s,]+", names)
+            typed = {word.lower(): word for word in names.replace(",", " ").split()}
+            names = [typed.get(word, word) for word in self._words.read(names)]
         if not _is_list(names):
             raise ValueError(f"{place} must be a list of cards or one string, not {brief(names)}")
         return [self._card(place, name) for name in names]
 
     def _card(self, place: str, name: Any) -> int:
-        card = self._numbers.get(name.strip().lower()) if isinstance(name, str) else None
+        word = " ".join(self._words.read(name)) if isinstance(name, str) else ""
+        meant = [self._numbers[n] for n in self._any_of.get(word, [word]) if n in self._numbers]
+        card = min(meant, key=self.named.__contains__, default=None)
         if card is None:
             deck = " ".join(self._deck)
             raise ValueError(f"{brief(name)} in {place} is not a card of this deck: {deck}")

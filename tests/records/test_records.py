@@ -223,3 +223,15 @@ def test_damage_of_any_kind_gives_our_own_error_or_an_episode(path):
     assert episodes + len(errors) >= 2000
     assert len(errors) > 1500
     assert max(len(str(error)) for error in errors) < 1000
+
+
+def test_a_record_with_an_unknown_option_needs_a_newer_version(path):
+    path.write_text(SAMPLE.read_text().replace('"rules":{', '"rules":{"decks":2,', 1))
+    with pytest.raises(RecordError, match=r"line 1: it needs a newer version.*'decks'"):
+        list(read_records(path))
+
+
+def test_a_record_from_before_the_house_rules_is_the_default_game():
+    rules = next(read_records(SAMPLE)).rules
+    assert '"closing"' not in SAMPLE.read_text()
+    assert (rules["closing"], rules["match_end"], rules["reentries"]) == ("one_card", "first", 0)

@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _on_typed_position(args: argparse.Namespace) -> None:
     from chinchon_env.agents.resolve import find_agent
+    from chinchon_env.spec.fields import table_as_written
 
     from ..agents import game_for
     from ..play.advice import advise_on_account
@@ -49,8 +50,9 @@ def _on_typed_position(args: argparse.Namespace) -> None:
     if args.line is not None or args.move is not None:
         raise ValueError("--line and --move go with --record, not with --hand")
     game, options = game_for([args.agent], args.game, dict(args.rule))
+    facts = table_as_written(dict(args.fact))
     adviser = Adviser(find_agent(args.agent, game), game, options)
-    advise_on_account(adviser, game, options, args.hand, args.table, dict(args.fact))
+    advise_on_account(adviser, game, options, args.hand, args.table, facts)
 
 
 def _on_record(args: argparse.Namespace) -> None:

@@ -54,10 +54,10 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack, suppress(Quit):
         writer = stack.enter_context(RecordWriter(args.record)) if args.record else None
         interactive = InteractiveGame(game, options, seat, others, helper)
+        stack.callback(print, f"For the same cards again: --seed {seed}")  # after a Ctrl-C too
         for episode in range(games):
             try:
                 interactive.play(seed, episode)
             finally:  # a game that is left or interrupted is kept as far as it went
                 if writer and (record := interactive.record()).actions:
                     writer.write(record)
-    print(f"For the same cards again: --seed {seed}")

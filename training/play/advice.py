@@ -1,6 +1,7 @@
 """An agent's view of one position, typed or taken from a record."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from chinchon_env.display.presenter import presenter_of
@@ -30,11 +31,11 @@ def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
     last = len(record.actions) + (record.rewards is None)
     if not 1 <= move <= last:
         raise ValueError(f"--move must be from 1 to {last} in this episode, not {move}")
-    simulator = dealt(record)
-    for number, _ in enumerate(play_back(record, simulator), 1):
+    asked, simulator = _seat_to_make(record, move), dealt(record)
+    for number, (seat, _) in enumerate(play_back(record, simulator), 1):
         if number == move:
             break
-        if adviser.has_memory:
+        if adviser.has_memory and seat == asked:
             adviser.opinion(simulator)
     _advise(adviser, simulator, [])
     if move <= len(record.actions):
@@ -43,13 +44,17 @@ def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
         print(f"\nIn the record, {told(view['seat'], words)}.")
 
 
+def _seat_to_make(record: Record, move: int) -> int:
+    simulator = dealt(record)
+    for _ in islice(play_back(record, simulator), move):
+        pass
+    return int(simulator.states["player"][0])
+
+
 def _advise(adviser: Adviser, simulator: Simulator, assumed: Sequence[str]) -> None:
     presenter, seat = presenter_of(simulator.game), int(simulator.states["player"][0])
-    terminal, view, opinion = (
-        Terminal(presenter),
-        simulator.view(0, seat),
-        adviser.opinion(simulator),
-    )
+    terminal, view = Terminal(presenter), simulator.view(0, seat)
+    opinion = adviser.opinion(simulator)
     terminal.show(scene_of(simulator, 0, seat)._replace(news=""))
     print(f"\n{short_name(adviser.name)} would:")
     terminal.ranking(opinion, view)

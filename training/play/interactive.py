@@ -1,6 +1,7 @@
 """A person's seat at a table of agents."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from chinchon_env.display.presenter import presenter_of
 from chinchon_env.display.scene import Scene, seat_name, told
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.records import Record
+from chinchon_env.records.playback import dealt, play_back
 from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
@@ -69,10 +71,15 @@ class InteractiveGame:
     def record(self) -> Record:
         """The latest episode, as far as it has come."""
         state, options = self._simulator.state(0), self._options
-        rewards = state.rewards[: options.seats].tolist() if state.over else None
         agents = [player.name for player in self._runner.players]
         place = int(state.seed), int(state.episode)
-        return Record(self._game.name, options.as_dict(), *place, agents, self._actions, rewards)
+        record = Record(self._game.name, options.as_dict(), *place, agents, self._actions, None)
+        # After a Ctrl-C the table may be a move ahead of the list, so the list is played again.
+        simulator = dealt(record)
+        for _ in play_back(record, simulator):
+            pass
+        end = simulator.state(0)
+        return replace(record, rewards=end.rewards[: options.seats].tolist() if end.over else None)
 
     def _show(self, scene: Scene) -> None:
         scene = scene._replace(seats=[seat._replace(turn="") for seat in scene.seats])
@@ -103,13 +110,16 @@ class InteractiveGame:
         terminal.menu(menu.entries)
         while True:
             entry = _read_entry()
-            if entry in ("hint", "h"):
+            command = " ".join(self._presenter.words.read(entry))
+            if command == "quit":
+                raise Quit
+            if command in ("hint", "h"):
                 hint = hint or self._helper.opinion(self._simulator)
                 self._show_hint(hint, view)
-            elif entry in ("rules", "rule"):
+            elif command in ("rules", "rule"):
                 for paragraph in self._presenter.guide(view["rules"]).splitlines():
                     terminal.say(paragraph, "- ")
-            elif entry in ("help", "?"):
+            elif command in ("help", "?"):
                 terminal.say(_HELP)
                 terminal.menu(menu.entries)
             else:
@@ -125,12 +135,9 @@ class InteractiveGame:
 
 def _read_entry() -> str:
     try:
-        entry = input("> ").strip().lower()
+        return input("> ")
     except EOFError:
         print()
         raise Quit from None
     except UnicodeDecodeError:
         return ""
-    if entry in ("quit", "exit"):
-        raise Quit
-    return entry

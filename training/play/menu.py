@@ -11,7 +11,6 @@ from chinchon_env.spec.game import Game, View
 Cards = Sequence[set[str]]
 """For each card, the names that it may have."""
 
-_FILLERS = {"the", "from", "with", "off", "of", "to"}
 _REFUSALS = {"n", "no", "pass"}
 _LONGEST_ENTRY = 200
 
@@ -59,13 +58,10 @@ class Menu:
     def _split(self, text: str) -> tuple[list[str], Cards]:
         verbs: list[str] = []
         cards: list[set[str]] = []
-        read = self._presenter.read_cards
-        for word in re.findall(r"[^\s,:.()#\[\]-]+", text.lower()):
-            if found := read(word):
+        for word in self._presenter.words.read(text):
+            if found := self._presenter.read_cards(word):
                 cards += found
-            elif verbs and verbs[-1].isdigit() and read(verbs[-1] + word):  # as in "7 oros"
-                cards += read(verbs.pop() + word)
-            elif word not in _FILLERS:
+            else:
                 verbs.append(word)
         return verbs, cards
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from chinchon_env.display.art import BACK_ART, WILD_MARK
 from chinchon_env.display.presenter import Presenter, presenter_of
-from chinchon_env.display.scene import BACK, Group, Scene, told
+from chinchon_env.display.scene import BACK, Group, Scene, seat_name, told
 from chinchon_env.display.shapes import Drawing
 from chinchon_env.display.svg import definitions
 from chinchon_env.errors import printable
@@ -20,6 +20,7 @@ from chinchon_env.spec.registry import find_game
 from ..storage.outputs import PAGE, Output
 from .frames import Move, Viewer, frames
 from .opinions import Adviser
+from .terminal import short_name
 
 _LONGEST_NAME = 200
 
@@ -53,6 +54,7 @@ class Page:
                 "agents": [printable(name[:_LONGEST_NAME]) for name in record.agents],
                 "adviser": adviser and printable(adviser.name),
                 "finished": record.rewards is not None,
+                "verdict": _verdict(record),
                 "guide": presenter.guide(record.rules).splitlines(),
                 "viewers": viewers,
                 "frames": shown,
@@ -96,12 +98,24 @@ class Page:
         return group._asdict() | {"cards": cards}
 
 
+def _verdict(record: Record) -> str:
+    """Who won. Every seat is told so at the end."""
+    if record.rewards is None:
+        return ""
+    winners = [
+        f"{seat_name(seat)} ({short_name(record.agents[seat])})"
+        for seat, reward in enumerate(record.rewards)
+        if reward > 0
+    ]
+    return f"{' and '.join(winners)} {'win' if winners[1:] else 'wins'}" if winners else "A draw"
+
+
 def _move(move: Move, presenter: Presenter, *, numbered: bool) -> dict[str, Any]:
     seat, opinion = move.view["seat"], None
     if move.opinion:
-        choice, ranking, value = move.opinion
+        _, ranking, value = move.opinion
         opinion = {
-            "differs": choice != move.action,
+            "differs": not move.opinion.agrees_with(move.action),
             "value": None if value is None else round(value, 3),
             "ranking": [
                 [presenter.wording(action, move.view), p and round(p, 4), action == move.action]

@@ -35,7 +35,7 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
         hand = hand_text(scene.seats[seat], terminal.card) if viewer in (None, seat) else ""
         print(f"{number:>4}  {words} {hand}".rstrip())
         if move.opinion and len(move.view["legal"]) > 1:
-            agreements.append(move.opinion.choice == move.action)
+            agreements.append(move.opinion.agrees_with(move.action))
             print(_opinion_line(move, presenter, terminal))
     if record.rewards is None:
         print("The episode was left unfinished.")
@@ -47,11 +47,11 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
 
 def _opinion_line(move: Move, presenter: Presenter, terminal: Terminal) -> str:
     assert move.opinion is not None
-    choice, ranking, value = move.opinion
+    _, ranking, value = move.opinion
     parts = [
         terminal.move(presenter.wording(action, move.view)) + ("" if p is None else f" {p:.0%}")
         for place, (action, p) in enumerate(ranking)
         if place < _LISTED or action == move.action
     ]
-    mark = " " if choice == move.action else terminal.styled("!", "bold")
+    mark = " " if move.opinion.agrees_with(move.action) else terminal.styled("!", "bold")
     return f"      {mark} {', '.join(parts)}" + ("" if value is None else f"; value {value:+.2f}")

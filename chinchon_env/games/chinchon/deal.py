@@ -12,14 +12,21 @@ from chinchon_env.spec.deals import DealReader
 from .cards import HAND, NAMES
 from .observation import LOWEST_SCORE
 from .rules import add_to_pile, clear_table
+from .state import State
+from .words import ANY_JOKER, WORDS
 
 _KEYS = ("hands", "pile", "draws", "first", "scores", "reentries")
 
 
+def reader_of(game: State, deal: Mapping[str, Any]) -> DealReader:
+    """Reads the cards of this game's deck."""
+    deck = {NAMES[card]: card for card in members_of(game.deck)}
+    return DealReader(deal, _KEYS, deck, WORDS, {ANY_JOKER: NAMES[-2:]})
+
+
 def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
     game = games.view(np.recarray)[0]
-    seats, deck = int(game.seats), members_of(game.deck)
-    reader = DealReader(deal, _KEYS, {NAMES[card]: card for card in deck})
+    seats, deck, reader = int(game.seats), members_of(game.deck), reader_of(game, deal)
     hands = reader.hands(seats, HAND)
     pile = reader.cards("pile", deal.get("pile", ()))
     draws = reader.cards("draws", deal.get("draws", ()))

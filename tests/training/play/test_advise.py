@@ -31,6 +31,15 @@ def advise(capsys):
     [
         (f"{HAND}' --table '7c 5b'", "take 5b from the pile"),
         (f"{HAND} 5B'", "close with 12b"),
+        (
+            "--hand '1oros dos de oros 3o 5c 5e 4b sota de oros' --table '5 de bastos'",
+            "take 5b from the pile",
+        ),
+        (f"{HAND} 5b' --rule preset=SPAIN --fact scores='40 85'", "close with 12b"),
+        (f"{HAND} 5b' --rule preset=spain --fact scores=9.7e1,0", "discard 12b"),
+        (f"{HAND} 5b' --rule preset=spain --fact Turns=1", "discard 12b"),
+        (f"{HAND} 5b' --rule episode=DEAL --rule limit=1e2", "close with 12b"),
+        ("--game sasaki --hand '7♣ 7♦ 10♥' --table 7♠ --fact decision=KICK", "kick 7 7"),
         (SASAKI, "play 3 3"),
         (f"{SASAKI} --table '5 5' --fact by=2", "play 7 7"),
         (f"{SASAKI} --table 7", "play 9"),
@@ -140,3 +149,8 @@ def test_an_unfinished_record_is_advised_where_it_stops(advise):
 def test_an_agent_with_a_memory_is_shown_its_earlier_decisions(advise):
     _, out = advise(f"--record {SAMPLE} --line 3 --move 2", "tests.recording:Counting")
     assert "would: discard 12o " in out  # the third of 1o 4o 12o, at its second decision
+
+
+def test_an_agent_with_slots_gets_its_extras_and_is_not_upset_by_a_second_look(advise):
+    _, out = advise(f"--record {SAMPLE} --line 3 --move 2", "tests.recording:Forgetful")
+    assert "would: discard 4o 100.0%" in out  # the second of 1o 4o 12o, at its second decision

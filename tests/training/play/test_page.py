@@ -1,5 +1,6 @@
 """The replay page, in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -20,7 +21,8 @@ OFFLINE = [
     "--disable-sync",
 ]
 NAMES = ["</script><script>hacked=1</script>", "<img src=x onerror=hacked=1>", "<!--", "$art" * 99]
-SASAKI, CHINCHON, DECLINED_KICK = range(3)
+RUNS = [f"runs/experiments/a-long-name/seed_{seed}" for seed in range(4)]
+SASAKI, CHINCHON, DECLINED_KICK, MATCH = range(4)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,7 @@ def address(tmp_path_factory):
         recorded("sasaki", 2**64 - 1, agents=NAMES),
         recorded("chinchon", num_players=4, limit=1),
         opening(KICKABLE, "decline", "play:3", "decline", "pass"),
+        recorded("chinchon", agents=RUNS, preset="spain", num_players=4, limit=50),
     )
     page = folder / "replay.html"
     main(["replay", str(records), "--html", str(page), "--agent", "tests.recording:Eager"])
@@ -124,3 +127,51 @@ def test_every_card_is_drawn_and_fits(page, width):
     for episode in (SASAKI, CHINCHON):
         page.select_option("#episode", index=episode)
         assert page.evaluate(MISFITS) == []
+
+
+def test_the_view_outlives_a_change_of_episode_and_the_place_a_reload(tab, address):
+    tab.goto(address)
+    tab.select_option("#viewer", label="As player_1")
+    tab.select_option("#episode", index=CHINCHON)
+    tab.click("#forward")
+    tab.keyboard.press("ArrowRight")
+    tab.reload()
+    assert (tab.input_value("#episode"), tab.input_value("#viewer")) == ("Line 2", "As player_1")
+    assert (position(tab)[0], tab.locator(".seat .down").count() > 14) == (3, True)
+    tab.goto(f"{address}#line=4&move=17")
+    tab.wait_for_selector("#move:has-text('Move 17: ')")
+    assert tab.get_attribute("#link", "href") == "#line=4&move=17"
+    tab.goto("about:blank")
+
+
+def test_a_match_shows_its_deals_its_lay_offs_and_its_winner(page):
+    page.select_option("#episode", index=MATCH)
+    record = recorded("chinchon", preset="spain", num_players=4, limit=50)
+    assert page.locator("#deals i").all_text_contents() == [*"1234567"]
+    laid = next(at for at, action in enumerate(record.actions) if action.startswith("lay:"))
+    page.fill("#slider", str(laid + 1))
+    assert re.fullmatch(
+        rf"{record.actions[laid][4:]} laid off by player_\d", page.inner_text(".laid")
+    )
+    assert page.locator(".middle .meld").count() == page.locator(".owner").count() > 1
+    page.keyboard.press("End")
+    winner = record.rewards.index(1)
+    assert re.fullmatch(rf"player_{winner} \(.*seed_{winner}\) wins", page.inner_text("#verdict"))
+
+
+LAST_LETTER_SHOWS = """(name) => {
+  const text = name.firstChild.firstChild, range = new Range();
+  range.setStart(text, text.length - 1);
+  range.setEnd(text, text.length);
+  return range.getBoundingClientRect().right <= name.getBoundingClientRect().right + 1;
+}"""
+
+
+def test_on_a_phone_the_move_the_odds_and_the_end_of_a_name_are_on_the_screen(page):
+    page.set_viewport_size({"width": 390, "height": 664})
+    for part in ("#move", ".choice"):
+        box = page.locator(part).first.bounding_box()
+        assert box["y"] + box["height"] <= 664
+    assert "gold outline" in page.inner_text("#legend")
+    page.select_option("#episode", index=MATCH)
+    assert page.locator(".agent").first.evaluate(LAST_LETTER_SHOWS)

@@ -89,3 +89,24 @@ def test_a_mistake_in_the_arguments_is_one_line(play, arguments, cause):
     status, out, records = play(arguments, "")
     assert (status, out.count("\n"), records) == (2, 1, [])
     assert cause in out
+
+
+def test_ctrl_c_keeps_the_game_so_far_and_gives_the_seed(play, monkeypatch):
+    entries = ["robar", "reglas"]
+
+    def keyboard(prompt):
+        if not entries:
+            raise KeyboardInterrupt
+        return entries.pop(0)
+
+    monkeypatch.setattr("builtins.input", keyboard)
+    status, out, [record] = play("--rule preset=Argentina", "")
+    assert (status, record.actions[-1], record.rules["deck"]) == (130, "draw:stock", 50)
+    assert "loose cards worth 5 or less in all. A wild may not be" in " ".join(out.split())
+    assert "--seed 1" in out
+
+
+def test_a_person_who_is_out_sees_the_match_to_its_end(play):
+    _, out, [record] = play("--rule preset=argentina --rule num_players=4", FIRST_MOVES)
+    assert re.search(r"player_0 \(you\) +\d+ points, out", out)
+    assert record.rewards[0] == pytest.approx(-1 / 3)

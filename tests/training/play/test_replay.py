@@ -80,3 +80,23 @@ def test_a_mistake_is_one_line(capsys, arguments, cause):
     status, out, err = command(capsys, "replay", *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_a_move_that_ties_with_the_agent_s_choice_is_no_disagreement(capsys, tmp_path):
+    arguments = "replay", SAMPLE, "--line", 4, "--agent", "tests.recording:Torn"
+    assert "at 0 of 2 choices" in command(capsys, *arguments)[1]
+    command(capsys, *arguments, "--html", page := tmp_path / "page.html")
+    assert '"differs":true' not in page.read_text("utf-8")
+
+
+def test_a_transcript_tells_of_re_entries_and_of_seats_that_are_out(capsys, path):
+    record = recorded("chinchon", preset="spain", num_players=4, limit=70)
+    _, out, _ = command(capsys, "replay", saved(path, record), "--agent", "greedy")
+    assert re.search(r"\+\d+, re-enters with \d+", out)
+    assert re.search(r"\+\d+, total \d+, out", out)
+    assert "differs (marked !) at 0 of" in out
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_the_work(capsys, tmp_path):
+    status, _, err = command(capsys, "replay", SAMPLE, "--html", tmp_path, "--agent", "nobody")
+    assert (status, "is a folder" in err) == (2, True)

@@ -9,10 +9,10 @@ from chinchon_env.core.bits import bits_of, members_of
 from chinchon_env.display.presenter import Table
 from chinchon_env.errors import unknown
 from chinchon_env.spec import checks
-from chinchon_env.spec.deals import DealReader
 
 from ..actions import DRAW_STOCK
 from ..cards import HAND, NAMES
+from ..deal import reader_of
 from ..state import State
 
 _FACTS = ("scores", "reentries", "turns", "reshuffles")
@@ -24,8 +24,7 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
     for key in facts:
         if key not in (*_FACTS, *takers):
             raise ValueError(unknown("fact", key, (*_FACTS, *takers)))
-    deck = members_of(simulator.states["deck"][0])
-    reader = DealReader({}, (), {NAMES[card]: card for card in deck})
+    deck, reader = members_of(simulator.states["deck"][0]), reader_of(simulator.state(0), {})
     held, piled = reader.cards("the hand", hand), reader.cards("the pile", pile)
     taken = [reader.cards(key, facts.get(key, ())) for key in takers]
     if len(held) not in (HAND, HAND + 1):

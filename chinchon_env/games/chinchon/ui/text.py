@@ -1,6 +1,5 @@
 """Chinchón in words: its moves, its questions, and its rules in brief."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +7,11 @@ from chinchon_env.display.scene import counted
 from chinchon_env.spec.game import View
 
 from ..cards import NAMES
+from ..words import ANY_JOKER
 from .grouping import wilds
 
 _COLOURS = {"o": "yellow", "c": "red", "e": "blue", "b": "green"}
 _VERBS = {"discard": "discard", "close": "close with", "lay": "lay off"}
-_SUIT_NAMES = ("oros", "copas", "espadas", "bastos")
 
 
 def colour(card: str) -> str:
@@ -43,11 +42,9 @@ def question(view: View) -> str:
 
 
 def read_cards(word: str) -> list[set[str]]:
-    """`7o`, also as `7O` or `7oros`."""
-    word = word.lower()
-    if found := re.fullmatch(r"([0-9]+)([a-z]+)", word):
-        rank, suit = found.groups()
-        word = rank + suit[0] if any(name.startswith(suit) for name in _SUIT_NAMES) else ""
+    """`7o`; or `joker`, for either."""
+    if word == ANY_JOKER:
+        return [set(NAMES[-2:])]
     return [{word}] if word in NAMES else []
 
 

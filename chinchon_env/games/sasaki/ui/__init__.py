@@ -2,6 +2,7 @@
 
 from chinchon_env.display.presenter import Presenter
 
+from ..words import WORDS
 from . import picture, position, scene, text
 
 PRESENTER = Presenter(
@@ -12,6 +13,7 @@ PRESENTER = Presenter(
     wording=text.wording,
     question=text.question,
     read_cards=text.read_cards,
+    words=WORDS,
     guide=text.guide,
     pose=position.pose,
 )

@@ -5,7 +5,6 @@ engine itself then makes the last few moves, up to the decision that is asked ab
 """
 
 import random
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +18,7 @@ from ..actions import ACTIONS, DECLINE, PASS, RUN
 from ..cards import FACE_NAMES, FACE_OF, FACES, HAND, NAMES, RED_TEN, SEATS, packed
 from ..rules import ask_for
 from ..state import PHASES, PLAYING
+from ..words import WORDS
 from .text import read_cards
 
 _FACTS = ("decision", "by", "counts", "gone", "red_tens", "stake")
@@ -44,7 +44,7 @@ class _Account:
         self._facts, self._unnamed = facts, list(FACE_OF)
         self.decision = checks.one_of("decision", facts.get("decision", "play"), _DECISIONS)
         self.hand, self.table = self._read("the hand", hand), self._read("the table", table)
-        self._suited = re.findall(r"\w+", hand.upper())
+        self._suited = [word.upper() for word in WORDS.read(hand)]
         self.gone = self._read("gone", facts.get("gone", ""))
         if not 1 <= len(self.hand) <= HAND:
             raise ValueError(f"a hand is 1 to {HAND} cards, not {len(self.hand)}")
@@ -75,7 +75,7 @@ class _Account:
     def _read(self, place: str, given: Any) -> Faces:
         text = " ".join(map(str, given)) if isinstance(given, list) else str(given)
         faces = []
-        for word in re.findall(r"[^\s,-]+", text):
+        for word in WORDS.read(text):
             if not (cards := read_cards(word)):
                 raise ValueError(f"{brief(word)} in {place} is not a card, such as 7, 7H or 10r")
             for names in cards:
