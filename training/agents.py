@@ -1,13 +1,14 @@
 """Trained agents by name or path, and the game that some agents are to play."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
-from chinchon_env.errors import plain
+from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, built_in, find_agent
+from chinchon_env.errors import brief, plain
 from chinchon_env.optional import explain_missing_library
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -15,63 +16,147 @@ from chinchon_env.spec.info import game_of
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
 
+from .storage.foreign import is_onnx, refuse_foreign
+
 if TYPE_CHECKING:
     from .storage.checkpoint import Checkpoint
+    from .storage.exported import ExportedModel
 
-BASELINES = ("random", "greedy", "expert", "search")
 PRETRAINED = Path(__file__).parent / "pretrained"
+_BASELINES, _SHIPPED = "random|greedy|expert|search(:[0-9]+)?", "pretrained(-1)?"
+_SAMPLE = "+sample"
 
 
 def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> Any:
-    """An agent for the game of `env`.
+    """Make an agent.
 
-    `spec` is a baseline's name (`search:N` sets its budget), `pretrained`, a run's folder, a
-    checkpoint file, or `module:name` for a factory with the signature `(env, seed)`. A trained
-    policy plays its best move, or with `sample` draws one by its probabilities.
+    Args:
+        spec: a baseline's name (`search:N` sets its budget), `pretrained`, a run's folder, a
+            checkpoint, an `.onnx` file, `module:name`, an agent, or a factory `(env, seed)`.
+        env: any environment of the game that it is to play.
+        seed: of its random choices.
+        sample: whether a trained policy draws its moves by its probabilities, as with the suffix
+            `+sample`. Otherwise it plays its best move.
+
+    Returns:
+        An object with `act(obs)`.
     """
     source = find_agent(spec, game_of(env)[0], sample=sample)
     return source.make(env, checks.seed_or_entropy(seed))
 
 
 def checkpoint_of(spec: Spec, game: Game | None = None) -> "Checkpoint | None":
-    """The checkpoint that `spec` names, if it names one. `pretrained` needs a game."""
-    if not isinstance(spec, str | os.PathLike) or plain(os.fspath(spec)) in BASELINES:
+    """The checkpoint that `spec` names, if it names one. `pretrained` needs a `game`."""
+    if (path := _path_of(spec, game)) is None:
         return None
-    path = Path(spec).expanduser()
-    if isinstance(spec, str) and plain(spec) == "pretrained":
-        if game is None:
-            return None
-        path = PRETRAINED / f"{game.name}.safetensors"
-    if not os.fspath(spec) or not os.path.exists(path):  # noqa: PTH110 (it never raises)
-        return None
+    refuse_foreign(path)
     with explain_missing_library():
         from .storage.checkpoint import read_checkpoint
         from .storage.runs import newest_checkpoint
     return newest_checkpoint(path) if path.is_dir() else read_checkpoint(path)
 
 
+def folder_of(spec: Spec) -> tuple[Path | None, bool]:
+    """The folder that `spec` names, if it names one, and whether `+sample` follows it."""
+    stem, has_suffix = _without_suffix(spec)
+    path = _path_of(stem, None)
+    return path if path and path.is_dir() else None, has_suffix
+
+
 def game_for(
-    specs: list[Spec], game: str | None = None, rules: Mapping[str, Any] | None = None
+    specs: Iterable[Spec], game: str | None = None, rules: Mapping[str, Any] | None = None
 ) -> tuple[Game, Options]:
-    """The game and rules to play: those given, else the first checkpoint's, else Chinchón."""
-    checkpoint = next(filter(None, map(checkpoint_of, specs)), None)
-    found = find_game(game or (checkpoint.game if checkpoint else "chinchon"))
-    inherited = checkpoint.rules if checkpoint and checkpoint.game == found.name else {}
-    return found, found.options.of({**inherited, **(rules or {})})
+    """The game and rules to play.
+
+    Args:
+        specs: the agents. What is not given is taken from the first that was trained for a game,
+            or else is Chinchón's default.
+        game: the game's name.
+        rules: its options.
+    """
+    own_game, own_rules = next(filter(None, map(trained_for, specs)), ("chinchon", {}))
+    found = find_game(game or own_game)
+    return found, found.options.read(rules, own_rules if own_game == found.name else None)
+
+
+def trained_for(spec: Spec) -> tuple[str, dict[str, Any]] | None:
+    """The name and rules of the game that `spec` was made for, if it is for one alone."""
+    if isinstance(game := getattr(spec, "_game", None), Game):  # one of our own agent objects
+        return game.name, {}
+    stem, _ = _without_suffix(spec)
+    stored = _model_of(stem) or checkpoint_of(stem)
+    return (stored.game, stored.rules) if stored else None
 
 
 def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> AgentSource | None:
     """The loader that `find_agent` finds through this package's entry point."""
-    if (checkpoint := checkpoint_of(spec, game)) is None:
-        return None
+    stem, has_suffix = _without_suffix(spec)
+    sample = sample or has_suffix
+    name = os.fspath(spec)
+    if built_in(stem, _SHIPPED):
+        name = name.removeprefix(BUILT_IN)
+    elif re.fullmatch(f"{_BASELINES}|{_SHIPPED}", plain(name)):  # a Path, and shown as one
+        name = f"./{name}"
+    if model := _model_of(stem):
+        details = {"kind": "onnx", "file": model.path.name, "sha256": model.sha256}
+        return AgentSource(name, model.factory_for(game, sample), details | {"sample": sample})
+    if checkpoint := checkpoint_of(stem, game):
+        return checkpoint_source(name, checkpoint, game, sample)
+    if has_suffix:
+        raise ValueError(
+            f"{_SAMPLE} goes on a trained agent, and {brief(stem)} is not pretrained, "
+            "a run's folder, a checkpoint or an .onnx file"
+        )
+    return None
+
+
+def checkpoint_source(name: str, checkpoint: "Checkpoint", game: Game, sample: bool) -> AgentSource:
+    """A `checkpoint` that has been read, as the agent `name` for `game`. See `load_agent`."""
     from .networks.policy import Policy
 
-    details = {
-        "kind": "checkpoint",
-        "file": checkpoint.path.name,
-        "sha256": checkpoint.sha256,
-        "steps": checkpoint.steps,
-        "sample": sample,
-    }
-    make = partial(Policy, checkpoint.network_for(game), sample=sample)
-    return AgentSource(os.fspath(spec), make, details)
+    path = checkpoint.path
+    details: dict[str, Any] = {"kind": "checkpoint", "file": path.name, "sha256": checkpoint.sha256}
+    details |= {"steps": checkpoint.steps, "sample": sample}
+    if path.parent.name == "checkpoints":
+        details |= {"run": str(path.parents[1]), "finished": is_last(checkpoint)}
+    return AgentSource(name, partial(Policy, checkpoint.network_for(game), sample=sample), details)
+
+
+def is_last(checkpoint: "Checkpoint") -> bool:
+    """Whether training had reached its planned length at this `checkpoint`."""
+    config, seconds = checkpoint.config, checkpoint.header.get("seconds") or 0
+    return checkpoint.steps >= config.steps if config.steps else seconds >= config.seconds
+
+
+def _model_of(spec: Spec) -> "ExportedModel | None":
+    if (path := _path_of(spec, None)) is None or not is_onnx(path):
+        return None
+    with explain_missing_library():
+        from .storage.exported import ExportedModel
+    return ExportedModel(path)
+
+
+def _path_of(spec: Spec, game: Game | None) -> Path | None:
+    """The file or folder that `spec` names, if there is one."""
+    if built_in(spec, _SHIPPED):
+        return PRETRAINED / f"{game.name}.safetensors" if game else None
+    if not isinstance(spec, str | os.PathLike) or built_in(spec, _BASELINES):
+        return None
+    path = os.path.expanduser(spec)  # noqa: PTH111 (these two never raise)
+    return Path(path) if os.path.exists(path) else None  # noqa: PTH110
+
+
+def _without_suffix(spec: Spec) -> tuple[Spec, bool]:
+    """The agent before `+sample`, and whether that was there. A path may end so, too."""
+    if not isinstance(spec, str) or not spec.lower().endswith(_SAMPLE):
+        return spec, False
+    stem = spec[: -len(_SAMPLE)]
+    if _path_of(spec, None) is None:
+        return stem, True
+    if built_in(stem, _SHIPPED) or _path_of(stem, None):
+        other = f"{BUILT_IN}{spec}" if built_in(stem, _SHIPPED) else f"{stem} with --sample"
+        raise ValueError(
+            f"{spec!r} is both a path and {stem} drawing its moves: "
+            f"say {spec}/ for the first, or {other} for the second"
+        )
+    return spec, False

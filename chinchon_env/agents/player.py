@@ -12,7 +12,7 @@ from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
-from .protocol import Agent, action_number
+from .protocol import Agent, action_number, action_numbers
 from .resolve import AgentSource
 
 Array = np.ndarray
@@ -98,7 +98,7 @@ class AgentPlayer:
                 agent = self._copy_of(agent)
             _SEATED_BY[id(agent)] = self
         if self._source.details.get("kind") == "object":
-            _restart_generators(agent, int(seed))
+            restart_generators(agent, int(seed))
         self._agents.append(agent)
         return agent
 
@@ -112,6 +112,10 @@ class AgentPlayer:
             ) from error
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
+        """The agent's legal int64 actions in the games `rows`, given what their seats have `seen`.
+
+        An agent that raises, or gives anything else, causes an `AgentError`.
+        """
         obs = self.inputs(simulator, rows, seen)
         if self.plays_alone:
             places = enumerate(zip(rows.tolist(), seen.seats.tolist(), strict=True))
@@ -126,14 +130,15 @@ class AgentPlayer:
     def _act_together(self, simulator: Simulator, rows: Array, obs: dict[str, Any]) -> Array:
         try:
             answer = self.agent.act(dict(obs))
-            actions = np.asarray(answer)
         except Exception as error:
             row = rows[self._row_that_raises(obs)]
             raise self._fault(simulator, row, f"it raised {error!r}") from error
-        if actions.shape != rows.shape or actions.dtype.kind not in "iu":
+        is_column = getattr(answer, "shape", None) == (len(rows), 1)
+        try:
+            return action_numbers(answer[:, 0] if is_column else answer, len(rows))
+        except (ValueError, TypeError):
             cause = f"it gave {brief(answer)} for {len(rows)} rows, not one integer a row"
-            raise self._fault(simulator, rows[0], cause)
-        return actions.astype(np.int64)
+            raise self._fault(simulator, rows[0], cause) from None
 
     def _row_that_raises(self, obs: dict[str, Any]) -> int:
         for i in range(len(obs["observation"])):
@@ -176,6 +181,7 @@ class AgentPlayer:
 
 
 def has_memory(agent: Any) -> bool:
+    """Whether `agent` has a `reset` method, or asks for the extra `slot` or `first`."""
     extras = getattr(agent, "extras", None) or ()
     return _has_reset(agent) or any(name in extras for name in RUNNER_EXTRAS)
 
@@ -189,8 +195,8 @@ def _rows(obs: dict[str, Any], which: int | slice) -> dict[str, Any]:
     return {key: rows[which].copy() for key, rows in obs.items()}
 
 
-def _restart_generators(agent: Agent, seed: int) -> None:
-    """An object takes no seed, so the NumPy generators among its attributes are given one."""
+def restart_generators(agent: Agent, seed: int) -> None:
+    """Give `seed` to the NumPy generators among the attributes of `agent`, which takes none."""
     for number, value in enumerate(getattr(agent, "__dict__", {}).values()):
         if isinstance(value, np.random.Generator):
             value.bit_generator.state = type(value.bit_generator)([seed, number]).state

@@ -20,11 +20,12 @@ from .baseline import Baseline, make_agent
 from .protocol import Agent, is_agent
 
 Factory = Callable[[Any, int], Agent]
-Spec = str | os.PathLike[str] | Agent | Factory
-"""A baseline's name, a trained agent's name or path, `module:name`, an agent, or a factory."""
 
 _LOADERS = "chinchon_env.agents"
 """The entry points `(spec, game, sample) -> AgentSource | None` that open trained agents."""
+BUILT_IN = "builtin:"
+"""Before a built-in agent's name, it says that no run of that name is meant."""
+_RUN_PARTS = ("config.toml", "checkpoints", "*.safetensors", "seed_*/checkpoints")
 
 
 @dataclass(frozen=True)
@@ -38,30 +39,85 @@ class AgentSource:
 
     @property
     def is_users(self) -> bool:
+        """Whether a user's own code makes it."""
         return self.details.get("kind") in ("module", "factory", "object")
 
 
-def find_agent(spec: Spec | AgentSource, game: Game, *, sample: bool = False) -> AgentSource:
-    """With `sample`, a trained policy draws its moves."""
+Spec = str | os.PathLike[str] | Agent | Factory | AgentSource
+"""A baseline's name, a trained agent's name or path, `module:name`, an agent, a factory, or
+one of those already resolved."""
+
+
+def find_agent(spec: Spec, game: Game, *, sample: bool = False) -> AgentSource:
+    """Resolve an agent, once: what the source makes does not change with the files.
+
+    Args:
+        spec: a built-in name, a path, `module:name`, an agent object or a factory `(env, seed)`.
+        game: the game that it is to play.
+        sample: whether a trained policy draws its moves.
+
+    Returns:
+        Its name, its details, and a way to make it.
+    """
     if isinstance(spec, AgentSource):
         return spec
     if not isinstance(spec, str | os.PathLike):
-        return _users(getattr(spec, "__name__", type(spec).__name__), spec)
-    name = os.fspath(spec)
-    if budget := re.fullmatch(r"search:([0-9]{1,20})", plain(name)):
-        make = partial(make_agent, "search", budget=int(budget[1]))
-        return AgentSource(name, make, {"kind": "baseline", "budget": int(budget[1])})
-    if plain(name) in game.bots:
-        return AgentSource(name, partial(make_agent, name), {"kind": "baseline"})
+        name = spec.name if type(spec) is Baseline else getattr(spec, "__name__", None)
+        return _users(name if isinstance(name, str) else type(spec).__name__, spec)
+    if baseline := _baseline(spec, game):
+        return baseline
     for loader in entry_points(group=_LOADERS):
         if source := loader.load()(spec, game, sample):
             return source
-    if re.fullmatch(r"[\w.]+:[\w.]+", name):
-        return AgentSource(name, _users(name, _imported(name)).make, {"kind": "module"})
+    if not isinstance(spec, str):
+        raise ValueError(f"there is no run or checkpoint at {os.fspath(spec)}")
+    if re.fullmatch(r"[\w.]+:[\w.]+", spec) and not spec.startswith((BUILT_IN, "search:")):
+        return AgentSource(spec, _users(spec, _imported(spec)).make, {"kind": "module"})
     raise ValueError(
-        f"{unknown('agent', name, [*game.bots, 'pretrained'])}, or give what load_agent takes: "
-        "a run's folder, a checkpoint file or module:name"
+        f"{unknown('agent', spec, [*game.bots, 'pretrained'])}, or give what load_agent takes: "
+        "a run's folder, a checkpoint file, an .onnx file or module:name"
     )
+
+
+def built_in(spec: Spec, pattern: str) -> re.Match[str] | None:
+    """Whether `spec` is one of some built-in names. A `Path` never is.
+
+    Args:
+        spec: what a user gave as an agent.
+        pattern: a regular expression for those names, in lower case.
+
+    Returns:
+        The match, if any. A word that also names a run in the working folder is refused.
+    """
+    if not isinstance(spec, str):
+        return None
+    match = re.fullmatch(pattern, plain(spec).removeprefix(BUILT_IN))
+    if match and _holds_trained_agent(Path(spec)):
+        raise ValueError(
+            f"{spec!r} is both a built-in agent and a run in the working folder: "
+            f"say ./{spec} for the run, or {BUILT_IN}{spec} for the built-in one"
+        )
+    return match
+
+
+def _holds_trained_agent(path: Path) -> bool:
+    if not path.is_file():
+        return any(any(path.glob(part)) for part in _RUN_PARTS)
+    with path.open("rb") as file:
+        return b"__metadata__" in file.read(32)  # as a checkpoint begins
+
+
+def _baseline(spec: Spec, game: Game) -> AgentSource | None:
+    names = "|".join([*map(re.escape, game.bots), "search:([0-9]{1,20})"])
+    if not (match := built_in(spec, names)):
+        return None
+    name = str(spec).removeprefix(BUILT_IN)
+    if match[1] is None:
+        return AgentSource(name, partial(make_agent, match[0]), {"kind": "baseline"})
+    budget = int(match[1])
+    Baseline(game, "search", 0, budget)  # a bad budget is refused now
+    make = partial(make_agent, "search", budget=budget)
+    return AgentSource(name, make, {"kind": "baseline", "budget": budget})
 
 
 def _users(name: str, given: Any) -> AgentSource:

@@ -5,13 +5,17 @@ Each subcommand is a module here with a one-line docstring, `add_arguments(parse
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-COMMANDS = ("train", "eval", "tournament", "exploit", "play", "advise", "replay", "export", "bench")
+COMMANDS = (
+    *("train", "eval", "compare", "tournament", "crossplay", "exploit"),
+    *("play", "advise", "replay", "export", "bench"),
+)
 _MISTAKE, _INTERRUPTED = 2, 130
 
 
@@ -49,20 +53,41 @@ def _import(modules: Sequence[str]) -> None:
         import_users_module(module)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(arguments)
+def _run(args: argparse.Namespace) -> int:
     from chinchon_env.errors import AgentError, printable
     from chinchon_env.optional import MissingLibraryError, explain_missing_library
 
     try:
         with explain_missing_library():
             _import(args.imports)
-            return args.run(args) or 0
+            status = args.run(args) or 0
+        if sys.stdout:
+            sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (ValueError, OSError, AgentError, MissingLibraryError) as error:
-        print(f"chinchon {args.command}: {printable(str(error))}", file=sys.stderr)
+    except (ValueError, OSError, MemoryError, AgentError, MissingLibraryError) as error:
+        cause = printable(str(error)) or type(error).__name__
+        print(f"chinchon {args.command}: {cause}", file=sys.stderr)
         return _MISTAKE
+    return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that `arguments` give, by default the process's, and return its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(_parser().parse_args(arguments))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    finally:
+        _discard_unwritable_output()
+
+
+def _discard_unwritable_output() -> None:
+    """Python would try it again on leaving, and fail with a traceback."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

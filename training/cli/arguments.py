@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-AGENT_HELP = "a baseline, pretrained, a run's folder, a checkpoint file, or module:name"
+AGENT_HELP = "a baseline, pretrained, a run's folder, a checkpoint or .onnx file, or module:name"
 
 
 def count(text: str) -> int:
@@ -59,11 +59,19 @@ def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
 
 
 def add_comparison(parser: argparse.ArgumentParser) -> None:
+    """`--sample` and `--report`."""
     parser.add_argument("--sample", action="store_true", help="policies draw moves, not their best")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page")
 
 
+def evaluation_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_evaluation` reads into `args`, as the keywords of the command's twin in Python."""
+    games = {} if args.games is None else {"games": args.games}
+    return {"game": args.game, "rules": dict(args.rule), "seed": args.seed, "quiet": False} | games
+
+
 def add_training(parser: argparse.ArgumentParser) -> None:
+    """`--seconds` or `--steps`, and `--set`."""
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--seconds", type=float, metavar="N", help="train for so long")
     length.add_argument("--steps", type=count, metavar="N", help="train on so many decisions")
@@ -78,6 +86,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
 
 
 def training_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_training` and `--seed` read into `args`, as changes to a config."""
     if args.steps == 0:
         raise ValueError("--steps must be above 0")
     flags = {name: getattr(args, name) for name in ("seconds", "steps", "seed")}

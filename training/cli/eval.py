@@ -2,7 +2,7 @@
 
 import argparse
 
-from .arguments import AGENT_HELP, add_comparison, add_evaluation
+from .arguments import AGENT_HELP, add_comparison, add_evaluation, evaluation_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,28 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--precision", type=float, metavar="X", help="play until the mean reward is known to +-X"
     )
     parser.add_argument("--team", action="store_true", help="seat the agent as a whole team")
+    parser.add_argument("--partner", metavar="AGENT", help="plays the rest of the agent's team")
+    parser.add_argument("--samples", action="store_true", help="add each deal's reward to --json")
     parser.add_argument("--record", metavar="FILE", help="add the games to a file of records")
     add_comparison(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import evaluate
-    from ..evaluation.report import text
-    from ..storage.outputs import PAGE, Output
-    from .output import show
+    from .output import deliver
 
-    args.report = args.report and Output(args.report, PAGE)
-    result = evaluate(
-        args.agent,
-        args.against,
-        game=args.game,
-        rules=dict(args.rule),
-        games=args.games,
-        precision=args.precision,
-        seed=args.seed,
-        sample=args.sample,
-        team=args.team,
-        record=args.record,
-        quiet=False,
-    )
-    show(args, result["agent"], result, text.evaluation_rows(result))
+    own = ("precision", "sample", "team", "partner", "samples", "record")
+    settings = evaluation_settings(args) | {name: getattr(args, name) for name in own}
+    deliver(args, lambda: evaluate(args.agent, args.against, **settings))

@@ -2,14 +2,20 @@
 
 import os
 import re
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 PARTIAL = ".partial"
 _ENOUGH_TO_TELL = 4096
 
 
 class Kind(NamedTuple):
+    """A kind of output file, and how to know one."""
+
     name: str
     start: bytes
     """A pattern that the first bytes of such a file match."""
@@ -21,17 +27,26 @@ MODEL = Kind("an ONNX model", rb"\x08.\x12\x07pytorch")
 CHECKPOINT = Kind("a checkpoint", rb'.{8}\{"__metadata__":\{"chinchon"')
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+def write_atomically(path: Path, content: bytes, draft: str | None = None) -> None:
+    """Replace a file by its new content in one step.
+
+    Args:
+        path: the file. A pipe or a device is written to, and a link stays a link.
+        content: all of it.
+        draft: the name under which it is first written, beside `path`.
+    """
+    if path.exists() and not path.is_file():
         path.write_bytes(content)
         return
-    path = path.resolve()  # and a link stays a link
-    partial = path.with_name(path.name + PARTIAL)
+    path = path.resolve()
+    partial = path.with_name(draft or path.name + PARTIAL)
     try:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
@@ -41,24 +56,60 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 class Output:
     """A file that a user has named. It is refused now, rather than after the work that it is to
-    hold, and it replaces only an empty file or one of its own kind."""
+    hold, and it replaces only an empty file or one of its own `kind`."""
 
     def __init__(self, path: str | os.PathLike[str], kind: Kind) -> None:
-        self.path, self._kind = Path(path).expanduser(), kind
+        self.path, self._kind = Path(os.path.expanduser(path)), kind  # noqa: PTH111 (never raises)
         self._check()
 
     def write(self, content: bytes) -> None:
+        """Make `content` the whole file, or leave the file as it was."""
+        if (stream := self._own_stream()) is not None:
+            with open(stream, "wb", closefd=False) as file:
+                file.write(content)
+            return
         self._check()
-        write_atomically(self.path, content)
+        write_atomically(self.path, content, f".{uuid4().hex}{PARTIAL}")
+
+    def _own_stream(self) -> int | None:
+        """Standard output or error, if the path leads to where that goes."""
+        for stream in (1, 2):
+            with suppress(OSError):
+                if os.path.samestat(self.path.stat(), os.fstat(stream)):
+                    return stream
+        return None
 
     def _check(self) -> None:
         path = self.path
         if path.is_dir():
             raise ValueError(f"cannot write {path}: it is a folder")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise ValueError(f"cannot write {path}: it is read-only, or its folder is missing")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise ValueError(f"cannot write {path}: it is read-only")
+        if self._own_stream() is not None or (path.exists() and not path.is_file()):
+            return
+        folder = Path(os.path.realpath(path)).parent
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ValueError(f"cannot write {path}: its folder is missing or read-only")
         if path.is_file():
             with path.open("rb") as file:
                 start = file.read(_ENOUGH_TO_TELL)
             if start and not re.match(self._kind.start, start, re.DOTALL):
                 raise ValueError(f"{path} exists and is not {self._kind.name}: name another")
+
+
+def require_distinct(paths: Mapping[str, str | os.PathLike[str] | None]) -> None:
+    """Refuse two outputs of one command that lead to one file.
+
+    Args:
+        paths: each output's path, or None, by the flag that names it.
+    """
+    seen: dict[object, str] = {}
+    for flag, given in paths.items():
+        if given is None:
+            continue
+        path = Path(os.path.expanduser(given))  # noqa: PTH111
+        if path.exists() and not path.is_file():  # a pipe takes one after the other
+            continue
+        identity = path.stat()[1:3] if path.exists() else os.path.realpath(path)
+        if seen.setdefault(identity, flag) != flag:
+            raise ValueError(f"{seen[identity]} and {flag} both name {path}: give each its own")

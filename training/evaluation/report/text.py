@@ -1,110 +1,169 @@
-"""Results as tables of text, for the terminal, CSV and the report."""
+"""A result in words: what the terminal prints, and the report repeats."""
 
-import csv
-import io
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from chinchon_env.errors import printable
 from chinchon_env.spec.registry import find_game
 
 from ..common import Result
+from . import tables
+from .tables import Rows, chance, reward, with_interval
 
-Rows = list[list[str]]
-
-
-def with_interval(value: float | None, interval: Sequence[float] | None, form: str = "+.3f") -> str:
-    if value is None:
-        return "-"
-    return f"{value:{form}}" + (
-        f" [{interval[0]:{form}}, {interval[1]:{form}}]" if interval else ""
-    )
+_OVER_DEALS = "Intervals are 95%, over deals; they do not cover the luck of a training seed."
 
 
-def label(name: str) -> str:
-    """A run's checkpoint as the run and its steps; any other name as it is."""
-    found = re.fullmatch(r"(.*)[/\\]checkpoints[/\\]step_([0-9]{15})\.safetensors", name)
-    return f"{found[1]} @ {int(found[2]):,}" if found else name
+def as_text(result: Result) -> str:
+    """The whole of any `result`, for a terminal."""
+    blocks = [
+        [f"{title(result)}: {heading(result)}", *alerts(result)],
+        *(aligned(rows) for rows in _tables(result) if has_scores(result)),
+        findings(result),
+        list(notes(result)) if has_scores(result) else [],
+    ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks if lines)
+
+
+def has_scores(result: Result) -> bool:
+    """False of a `result` that was stopped before anything was scored."""
+    return bool(result.get("results") or any(map(any, result.get("cross_table", ()))))
+
+
+def title(result: Result) -> str:
+    """What a `result` is about."""
+    match result["kind"]:
+        case "tournament":
+            return f"Tournament of {result['games']:,} games a pairing"
+        case "compare":
+            return " less ".join(side["name"] for side in result["sides"])
+        case "crossplay":
+            return f"Cross-play against {result['against']}"
+        case "exploit":
+            return "A trained response"
+    return result["agent"] + (f", with {result['partner']} as partner" if result["partner"] else "")
 
 
 def heading(result: Result) -> str:
+    """The game, the rules that are not its defaults, and the seed of a `result`."""
     defaults = find_game(result["game"]).options().as_dict()
     changed = [f"{k}={v}" for k, v in result["rules"].items() if v != defaults[k]]
     return f"{result['game']}, {', '.join(changed) or 'default rules'}, seed {result['seed']}"
 
 
-def notes(result: Result) -> list[str]:
-    lines = ["Intervals are 95%, over deals; they do not cover the luck of a training seed."]
-    if result.get("seating") == "team":
-        lines.append("The agent plays one whole team, then the other; rewards are its total / 2.")
-    elif find_game(result["game"]).teams:
-        lines.append("The other seats are the agent's partners as well as its opponents.")
-    return lines
+def alerts(result: Result) -> Iterator[str]:
+    """What a reader must know before the numbers of a `result`."""
+    if result["partial"]:
+        kept = "only what was finished is shown" if has_scores(result) else "nothing was scored"
+        yield f"Stopped early, so this is partial: {kept}."
+    for entry in result.get("results", ()):
+        if entry.get("precision_reached") is False:
+            low, high = entry["ci95"]
+            yield (
+                f"The precision of {result['precision']:g} was not reached against "
+                f"{entry['against']}: {entry['games']:,} games gave +-{(high - low) / 2:.3g}."
+            )
+    yield from (f"Warning: {warning}." for warning in result.get("warnings", ()))
 
 
-def evaluation_rows(result: Result) -> Rows:
-    """One column an opponent."""
-    duels = result["results"]
-    rows = [
-        ["against", *(duel["against"] for duel in duels)],
-        ["games", *(f"{duel['games']:,}" for duel in duels)],
-        ["mean reward", *(with_interval(duel["mean_reward"], duel["ci95"]) for duel in duels)],
-        ["win rate", *(with_interval(d["win_rate"], d["win_rate_ci95"], ".1%") for d in duels)],
-        ["draw rate", *(f"{duel['draw_rate']:.1%}" for duel in duels)],
-    ]
-    for figure in find_game(result["game"]).figures:
-        form = ".1%" if figure.bounds == (0, 1) else ".2f"
-        estimates = [duel["figures"][figure.name] for duel in duels]
-        cells = [with_interval(each["value"], each["ci95"], form) for each in estimates]
-        rows.append([figure.name.replace("_", " "), *cells])
-    return rows
-
-
-def rating_rows(result: Result) -> Rows:
-    return [["agent", "rating", "behind the best", "best in resamples"]] + [
-        [
-            label(entry["agent"]),
-            with_interval(entry["rating"], entry["ci95"]),
-            with_interval(entry["behind_best"], entry["behind_best_ci95"], ".3f"),
-            f"{entry['best_share']:.0%}",
+def findings(result: Result) -> list[str]:
+    """The sentences that answer the question of a `result`; none that a partial one cannot bear."""
+    if result.get("lower_bound") is not None:
+        return [
+            f"The agent can be exploited for at least {result['lower_bound']:.3f} a game. "
+            "That is a lower bound: a better response may exist."
         ]
-        for entry in result["ratings"]
-    ]
-
-
-def cross_rows(result: Result) -> Rows:
-    """Each row's mean reward against each column."""
-    numbers = [str(i + 1) for i in range(len(result["agents"]))]
-    return [["", *numbers]] + [
-        [
-            f"{number} {label(agent['name'])}",
-            *(f"{c['mean_reward']:+.3f}" if c else "" for c in cells),
+    if result.get("gap"):
+        return [
+            f"With itself as partner, an agent gets {reward(result['self_play'])}.",
+            f"With another, it gets {reward(result['cross_play'])}.",
+            f"The gap is {reward(result['gap'])}.",
         ]
-        for number, agent, cells in zip(
-            numbers, result["agents"], result["cross_table"], strict=True
+    return list(_verdict(result)) if result.get("difference") is not None else []
+
+
+def notes(result: Result) -> Iterator[str]:
+    """Which checkpoints played in a `result`, and how to read it."""
+    yield from dict.fromkeys(_checkpoint(*each) for each in agents_in(result) if "steps" in each[1])
+    if result["kind"] == "compare":
+        yield (
+            f"Each seed played the same games against {result['against']}. Intervals are 95%. "
+            "A side's covers its seeds and the deals; a single agent's, only the deals."
         )
-    ]
+    else:
+        yield _OVER_DEALS
+    if result["kind"] == "tournament":
+        yield "A rating is the reward by which an agent beats the average entrant."
+        yield "A cell is the row's mean reward in one seat, against the column in the others."
+    if result["kind"] == "crossplay":
+        yield f"A cell is the row's mean reward in {result['games']:,} games with that partner."
+    if result["kind"] == "crossplay" or result.get("partner"):
+        yield (
+            "The partner plays the seats that the red tens put on the agent's team: none when the "
+            "agent is alone, two when it faces a lone player. The reward is the agent's own."
+        )
+    elif result.get("seating") == "team":
+        yield "The agent plays one whole team, then the other; rewards are its total / 2."
+    elif find_game(result["game"]).teams:
+        yield "The other seats are the agent's partners as well as its opponents."
 
 
-def aligned(rows: Rows) -> str:
+def agents_in(result: Result) -> Iterator[tuple[str, Result]]:
+    """The name and details of each agent in a `result` that its tables do not list by step."""
+    if "details" in result:
+        yield result["agent"], result["details"]
+    if result.get("partner"):
+        yield result["partner"], result["partner_details"]
+    if result["kind"] == "compare":
+        alone = [side["name"] for side in result["sides"] if side["seeds"] == 1]
+        yield from ((e["agent"], e["details"]) for e in result["results"] if e["side"] in alone)
+    for entry in (result, *result.get("results", ())):
+        if "opponent" in entry:
+            yield entry["against"], entry["opponent"]
+
+
+def aligned(rows: Rows) -> list[str]:
+    """The lines of a table."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def tournament_csv(result: Result) -> str:
-    """One row an agent, in the order of entry: its rating, then its reward against each."""
-    names = [agent["name"] for agent in result["agents"]]
-    ratings = {entry["agent"]: entry for entry in result["ratings"]}
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(["agent", "rating", "ci95_low", "ci95_high", *(f"vs {n}" for n in names)])
-    for name, cells in zip(names, result["cross_table"], strict=True):
-        rewards = [cell["mean_reward"] if cell else "" for cell in cells]
-        writer.writerow([_as_text(name), ratings[name]["rating"], *ratings[name]["ci95"], *rewards])
-    return out.getvalue()
+def _tables(result: Result) -> list[Rows]:
+    match result["kind"]:
+        case "tournament":
+            ratings = [tables.rating_rows(result)] if result["ratings"] else []
+            return [*ratings, tables.matrix_rows(result, "cross_table", "vs")]
+        case "compare":
+            return [tables.side_rows(result)]
+        case "crossplay":
+            return [tables.matrix_rows(result, "matrix", "with")]
+    return [tables.evaluation_rows(result)]
 
 
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from reading a name as a formula."""
-    return "'" + cell if cell.lstrip()[:1] in "=+-@" or cell[:1] in "\t\r" else cell
+def _checkpoint(name: str, details: Result) -> str:
+    is_early = details.get("finished") is False
+    return (
+        f"{name} is the checkpoint at step {details['steps']:,}"
+        f"{', before the end of its run' * is_early} (sha256 {details['sha256'][:12]})."
+    )
+
+
+def _verdict(result: Result) -> Iterator[str]:
+    low, high = result["ci95"]
+    difference = with_interval(result["difference"], result["ci95"])
+    yield (
+        f"A less B is {difference} in reward, over {result['games']:,} games a seed. "
+        f"The interval covers {result['covers']}."
+    )
+    if low > 0 or high < 0:
+        yield f"{'A' if low > 0 else 'B'} is better."
+    else:
+        ways = [
+            f"{result[key]:,} more {what}"
+            for key, what in (("more_seeds", "seeds a side"), ("more_games", "games a seed"))
+            if result[key]
+        ]
+        plan = f"about {' or '.join(ways)}" if ways else "no practical number of seeds or games"
+        yield f"They are not told apart. If the difference is as measured, {plan} would settle it."
+    if result["chance_a_beats_b"] is not None:
+        share = chance(result["chance_a_beats_b"])
+        yield f"The chance that a new seed of A beats one of B: {share}."

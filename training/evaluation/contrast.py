@@ -1,0 +1,121 @@
+"""The difference between two methods, each of several seeds, that were scored on common deals."""
+
+from collections.abc import Sequence
+from math import ceil, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from .statistics import mean_of, student_cdf, student_t
+
+Array = np.ndarray
+_POWER = 0.8416  # the normal 80% point: a plan is to succeed four times in five
+_MOST_SEEDS, _MOST_DEALS = 1_000, 10**9
+
+
+class _Spread(NamedTuple):
+    """What sets the seeds of one side apart."""
+
+    seeds: int
+    of_means: float
+    """The variance of their mean rewards, as measured."""
+    by_deal: float
+    """The variance of one seed's reward in one deal, beyond that seed's and that deal's means."""
+
+    def true_variance(self, deals: int) -> float:
+        """Of the seeds' means, were each known exactly, and not from so many `deals`."""
+        return max(self.of_means - self.by_deal / deals, 0)
+
+
+def _spread(rewards: Array) -> _Spread:
+    seeds, deals = rewards.shape
+    residuals = rewards - rewards.mean(0) - rewards.mean(1, keepdims=True) + rewards.mean()
+    by_deal = (residuals**2).sum() / (seeds - 1) / (deals - 1)
+    return _Spread(seeds, float(rewards.mean(1).var(ddof=1)), float(by_deal))
+
+
+class Contrast:
+    """One side's mean reward, less another's if there are two.
+
+    Seeds and deals are crossed random effects: every seed plays every deal. The interval is
+    Student's, with Satterthwaite's degrees of freedom, and never narrower than that over the
+    deals alone.
+
+    Args:
+        sides: one or two arrays [seeds, deals] of rewards. A side of one row adds no spread.
+        scale: a typical reward.
+        bounds: the least and the most that the value can be.
+        over_seeds: if false, the seeds are taken as given, and only the deals as drawn.
+    """
+
+    def __init__(
+        self, sides: Sequence[Array], scale: float, bounds: tuple[float, float], over_seeds: bool
+    ) -> None:
+        by_deal = sides[0].mean(0) - (sides[1].mean(0) if len(sides) > 1 else 0)
+        self._over_deals, self._deals = mean_of(by_deal, scale, bounds), len(by_deal)
+        self._spreads = [_spread(side) for side in sides if over_seeds and len(side) > 1]
+        self.value = self._over_deals.value
+        counted = sum(spread.by_deal / spread.seeds for spread in self._spreads)
+        self._shared = max(self._over_deals.variance - counted, 0)
+        """The variance of a deal's luck that is common to all the seeds."""
+
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of `value`."""
+        (low, high), (least, most) = self._over_deals.interval(), self._over_deals.bounds
+        variance, freedom = self._uncertainty()
+        reach = student_t(freedom) * sqrt(variance) if self._spreads else 0
+        return max(min(low, self.value - reach), least), min(max(high, self.value + reach), most)
+
+    def is_settled(self) -> bool:
+        """Whether the interval leaves out 0."""
+        low, high = self.interval()
+        return low > 0 or high < 0
+
+    def chance_for_a_new_seed(self) -> float | None:
+        """That one more seed of the first side is better than one more of the second."""
+        if not self._spreads:
+            return None
+        variance, _ = self._uncertainty()
+        variance += sum(spread.true_variance(self._deals) for spread in self._spreads)
+        freedom = sum(spread.seeds - 1 for spread in self._spreads)
+        return student_cdf(self.value / sqrt(variance), freedom) if variance else 0.5
+
+    def more_seeds(self) -> int | None:
+        """For each side, to settle it on the same deals; None if no number would."""
+        if self.is_settled():
+            return 0
+        extras = range(1, _MOST_SEEDS if self._spreads else 1)
+        return next((more for more in extras if self._would_settle(more, self._deals)), None)
+
+    def more_deals(self) -> int | None:
+        """To settle it with the same seeds; None if no number would."""
+        if self.is_settled():
+            return 0
+        deals = self._deals
+        while (deals := ceil(deals * 1.1)) < _MOST_DEALS:
+            if self._would_settle(0, deals):
+                return deals - self._deals
+        return None
+
+    def _uncertainty(self) -> tuple[float, float]:
+        """The variance of `value`, and its degrees of freedom."""
+        parts = [(spread.of_means / spread.seeds, spread.seeds - 1) for spread in self._spreads]
+        return _satterthwaite([*parts, (self._shared / self._deals, self._deals - 1)])
+
+    def _would_settle(self, more_seeds: int, deals: int) -> bool:
+        """If the difference and the spreads are as they were measured."""
+        parts = [(self._shared / deals, deals - 1)]
+        for spread in self._spreads:
+            of_means = spread.true_variance(self._deals) + spread.by_deal / deals
+            parts.append((of_means / (spread.seeds + more_seeds), spread.seeds + more_seeds - 1))
+        variance, freedom = _satterthwaite(parts)
+        reach = (student_t(int(freedom)) + _POWER) * sqrt(variance)
+        return max(reach, self._over_deals.least_reach * self._deals / deals) < abs(self.value)
+
+
+def _satterthwaite(parts: Sequence[tuple[float, int]]) -> tuple[float, float]:
+    """The sum of some (variance, degrees of freedom), and its own degrees of freedom."""
+    total = sum(variance for variance, _ in parts)
+    if total < 1e-100:
+        return 0.0, 1.0
+    return total, max(total**2 / sum(variance**2 / freedom for variance, freedom in parts), 1.0)
