@@ -5,10 +5,19 @@ from importlib.metadata import version
 from . import chinchon_v0, sasaki_v0
 from .agents.baseline import make_agent
 from .agents.protocol import Agent
+from .envs.determinization import determinize
 from .envs.registration import register_games
 from .errors import AgentError, IllegalActionError
 
 __version__ = version("chinchon-env")
-__all__ = ["Agent", "AgentError", "IllegalActionError", "chinchon_v0", "make_agent", "sasaki_v0"]
+__all__ = [
+    "Agent",
+    "AgentError",
+    "IllegalActionError",
+    "chinchon_v0",
+    "determinize",
+    "make_agent",
+    "sasaki_v0",
+]
 
 register_games()

@@ -4,9 +4,10 @@ from typing import Any
 
 from .envs.aec import CardGameEnv
 from .envs.batch import Batch
+from .envs.parallel import ParallelGameEnv
 from .spec.registry import find_game
 
-__all__ = ["batch", "env", "raw_env"]
+__all__ = ["batch", "env", "parallel_env", "raw_env"]
 
 
 def env(**settings: Any) -> CardGameEnv:
@@ -19,6 +20,15 @@ def env(**settings: Any) -> CardGameEnv:
 
 
 raw_env = env  # the environment makes its own checks, so it needs no wrappers
+
+
+def parallel_env(**settings: Any) -> ParallelGameEnv:
+    """One game, for PettingZoo's Parallel API. It has one more action, the last: `wait`.
+
+    Args:
+        settings: those of `env`, and `state_with_seat`.
+    """
+    return ParallelGameEnv(find_game("chinchon"), **settings)
 
 
 def batch(num_games: int, **settings: Any) -> Batch:

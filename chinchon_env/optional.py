@@ -8,6 +8,7 @@ _EXTRAS = {
     "render": ("PIL", "pygame"),
     "export": ("onnx", "onnxscript", "onnxruntime"),
     "examples": ("stable_baselines3", "sb3_contrib", "torchrl", "tensordict", "tianshou"),
+    "openspiel": ("pyspiel", "open_spiel"),
     "rllib": ("ray",),
 }
 

@@ -13,6 +13,7 @@ from chinchon_env.agents.protocol import action_number, as_integer
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.core.kernels import ILLEGAL, OVER
 from chinchon_env.errors import no_episode
+from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
@@ -153,15 +154,20 @@ class CardGameEnv(OneGame, AECEnv):
         state = other._simulator.state(0)
         if state.over or state.player != seat:
             raise ValueError(f"resample is for the seat that is to act, and {agent} is not")
-        other._simulator.states["seed"] = seed
-        self._game.kernels.resample(other._simulator.states)
-        self._game.kernels.forget_secret_draws(other._simulator.states, other._simulator.logs)
+        redeal(other._simulator, seed)
         return other
 
     @exclusive
     def render(self) -> Any:
         """Text, a uint8 [height, width, 3] picture, or None after drawing in the window."""
         return self._renderer.render(self._simulator, 0)
+
+
+def redeal(simulator: Simulator, seed: int) -> None:
+    """Deal afresh, in a simulator of one game, all that the seat to act has not seen."""
+    simulator.states["seed"] = seed
+    simulator.game.kernels.resample(simulator.states)
+    simulator.game.kernels.forget_secret_draws(simulator.states, simulator.logs)
 
 
 def seat_agent(source: AgentSource, game: Game, options: Options, *seeds: int) -> AgentPlayer:

@@ -25,3 +25,4 @@ def register_games() -> None:
         )
         if hasattr(pettingzoo, "register"):  # it has a registry from 1.27
             pettingzoo.register("aec", name, f"chinchon_env.{game}_v0:env")
+            pettingzoo.register("parallel", name, f"chinchon_env.{game}_v0:parallel_env")
