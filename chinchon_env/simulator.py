@@ -36,6 +36,8 @@ class Result(NamedTuple):
 
 
 class Simulator:
+    """`states` has one record a game, and `logs` the public moves of its deal."""
+
     def __init__(self, game: Game, options: Sequence[Options], count: int) -> None:
         """`count` games, not yet dealt, that take their rules from `options` in rotation."""
         self.game, self.options = game, tuple(options)
@@ -56,12 +58,14 @@ class Simulator:
         self.logs, self.all = self.logs.copy(), self.all.copy()
 
     def start(self, rows: Array, seeds: Array | int, episodes: Array | int) -> None:
+        """Deal these episodes of these seeds."""
         self.states["seed"][rows] = seeds
         self.states["episode"][rows] = episodes
         self.game.kernels.start(self.states, rows)
         self.is_dealt = True
 
     def start_next(self, rows: Array) -> None:
+        """Deal the next episode of each game's seed."""
         episodes = (self.states["episode"][rows] + 1) & MAX_EPISODE
         self.start(rows, self.states["seed"][rows], episodes)
 
@@ -76,6 +80,7 @@ class Simulator:
         self.states[row], self.is_dealt = trial[0], True
 
     def require_deal(self) -> None:
+        """Raise if no game has been dealt."""
         if not self.is_dealt:
             raise RuntimeError("no cards have been dealt: call reset() first")
 
@@ -85,6 +90,7 @@ class Simulator:
         return None if position < 0 else position
 
     def refusal(self, row: int, action: Any, where: str = "") -> IllegalActionError:
+        """The error for an illegal action, which lists the legal ones."""
         names = self.game.actions
         is_number = isinstance(action, int | np.integer) and not isinstance(action, bool)
         named = brief(int(action) if is_number else action)
@@ -125,15 +131,18 @@ class Simulator:
         return out
 
     def new_result(self, count: int) -> Result:
+        """Unset arrays for `count` games."""
         by_seat = (count, self.seats)
         return Result(np.empty(by_seat, "f4"), np.empty(count, bool), np.empty(by_seat, "i8"))
 
     def new_observations(self, count: int) -> Observations:
+        """Unset arrays for `count` games."""
         observation = np.empty((count, self.game.observation.size), np.float32)
         mask = np.empty((count, len(self.game.actions)), np.int8)
         return Observations(np.empty(count, np.int64), observation, mask)
 
     def global_state(self, rows: Array) -> Array:
+        """[rows, state size] float32: the full-information vectors."""
         self.require_deal()
         out = np.zeros((len(rows), self.game.state.size), np.float32)
         self.game.kernels.global_state(self.states, rows, out)
@@ -150,6 +159,7 @@ class Simulator:
         return out
 
     def extras(self, names: Sequence[str], rows: Array, seats: Array) -> dict[str, Array]:
+        """Each of the extras `names`, as `seats` see it."""
         return {name: self.extra(name, rows, seats) for name in names}
 
     def select(self, rows: Array) -> Self:
@@ -176,10 +186,12 @@ class Simulator:
         return self.states.view(np.recarray)[row]
 
     def legal(self, row: int) -> list[int]:
+        """The legal actions in one game, in order."""
         words = self.states["legal"][row].astype("<i8")
         return np.unpackbits(words.view(np.uint8), bitorder="little").nonzero()[0].tolist()
 
     def view(self, row: int, seat: int) -> View:
+        """What a seat knows of one game, as JSON-ready data."""
         state, names = self.state(row), self.game.actions
         log = self.logs[row, : state.moves].tolist()
         history = [[mover, names[action]] for mover, action in map(unpack_move, log)]

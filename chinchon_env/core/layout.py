@@ -22,7 +22,15 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Where a feature lies: `vector[block.slice].reshape(block.shape)`."""
+    """Where a feature lies: `vector[block.slice].reshape(block.shape)`.
+
+    Attributes:
+        slice: its place in the vector.
+        shape: its shape.
+        doc: what it means.
+        low: the least that its numbers can be.
+        high: the most.
+    """
 
     slice: builtins.slice
     shape: tuple[int, ...]
@@ -32,6 +40,8 @@ class Block:
 
 
 class Layout:
+    """Features laid end to end, as `blocks` by name, in a vector of `size` numbers."""
+
     def __init__(self, *features: Feature) -> None:
         self.blocks: dict[str, Block] = {}
         self.size = 0
@@ -45,6 +55,7 @@ class Layout:
         return starts(*(block.slice.start for block in self.blocks.values()))
 
     def space(self) -> Box:
+        """The space of such vectors."""
         low, high = np.empty((2, self.size), np.float32)
         for block in self.blocks.values():
             low[block.slice], high[block.slice] = block.low, block.high

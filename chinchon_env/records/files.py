@@ -27,7 +27,16 @@ OnError = Callable[[RecordError], object]
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """A record played again: one row for each decision, as the seat to act saw it."""
+    """A record played again: one row for each decision, as the seat to act saw it.
+
+    Attributes:
+        record: what was played.
+        players: [moves] int64, the seat that acted.
+        observations: [moves, observation size] float32.
+        action_masks: [moves, actions] int8.
+        actions: [moves] int64.
+        returns: [moves] float32, the final reward of that seat; NaN if the episode is unfinished.
+    """
 
     record: Record
     players: np.ndarray
@@ -35,11 +44,14 @@ class Episode:
     action_masks: np.ndarray
     actions: np.ndarray
     returns: np.ndarray
-    """The final reward of the seat that acted; NaN if the episode was left unfinished."""
 
 
 class RecordWriter:
-    """Adds episodes to the end of a file. Each has left the process when `write` returns."""
+    """Adds episodes to the end of a file. Each has left the process when `write` returns.
+
+    Args:
+        path: a new file, an empty one or a record file. Any other is refused.
+    """
 
     def __init__(self, path: File) -> None:
         self.path = Path(path).expanduser()
@@ -48,11 +60,17 @@ class RecordWriter:
         self._file = self.path.open("ab")
 
     def write(self, record: Record) -> None:
+        """Add one line.
+
+        Args:
+            record: the episode.
+        """
         self._file.write(self._gap + to_line(record).encode() + b"\n")
         self._file.flush()
         self._gap = b""
 
     def close(self) -> None:
+        """Close the file, as leaving a `with` block does."""
         self._file.close()
 
     def __enter__(self) -> Self:
@@ -79,13 +97,21 @@ def _gap_after(path: Path) -> bytes:
 def read_records(path: File, *, on_error: OnError | None = None) -> Iterator[Record]:
     """A file's records, one at a time, each checked move by move on the engine.
 
-    A bad line raises `RecordError`; or, given `on_error`, is passed to it and skipped.
+    Args:
+        path: a record file.
+        on_error: is given the `RecordError` of each bad line, which is then skipped. Without
+            it, that error is raised.
     """
     return (record for _, record in numbered_records(path, on_error=on_error))
 
 
 def read_episodes(path: File, *, on_error: OnError | None = None) -> Iterator[Episode]:
-    """Like `read_records`, with the arrays that offline RL and imitation learn from."""
+    """Like `read_records`, with the arrays that offline RL and imitation learn from.
+
+    Args:
+        path: a record file.
+        on_error: as in `read_records`.
+    """
     return map(_episode, read_records(path, on_error=on_error))
 
 

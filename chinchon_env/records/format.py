@@ -22,20 +22,27 @@ _STRING_OR_LITERAL = re.compile(r'("(?:[^"\\]|\\.)*+"?)|true|false|null', re.IGN
 
 @dataclass(frozen=True)
 class Record:
-    """All that it takes to play an episode again."""
+    """All that it takes to play an episode again.
+
+    Attributes:
+        game: its name.
+        rules: its options; one that is left out has its default.
+        seed: with `episode`, it decides the cards.
+        episode: the number of the episode among that seed's, from 0.
+        agents: names, by seat.
+        actions: every decision by name, each `decline` and `done` included.
+        rewards: by seat; None if the episode was left unfinished.
+        deal: the chosen first deal, if there was one.
+    """
 
     game: str
     rules: Mapping[str, Any]
     seed: int
     episode: int
     agents: Sequence[str]
-    """Names, by seat."""
     actions: Sequence[str]
-    """Every decision by name, each `decline` and `done` included."""
     rewards: Sequence[float] | None
-    """By seat; None if the episode was left unfinished."""
     deal: Mapping[str, Any] | None = None
-    """The chosen first deal, if there was one."""
 
 
 def to_line(record: Record) -> str:

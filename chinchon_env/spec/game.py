@@ -57,6 +57,8 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Game:
+    """One game: its rules in compiled code, its layouts, and what optional features need."""
+
     name: str
     options: type[Options]
     actions: tuple[str, ...]
@@ -82,6 +84,7 @@ class Game:
     baselines: Mapping[str, Policy] = field(default_factory=dict)
     search: Search | None = None
     determinizer: Determinizer | None = None
+    """What `determinize` needs besides `reconstruct`."""
     history_length: int = 128
     """The rows of the extra `history`."""
     house: Layout | None = None
@@ -156,6 +159,7 @@ class Game:
 
     @cached_property
     def kernels(self) -> Kernels:
+        """The compiled loops around the engine."""
         return Kernels(self.engine)
 
     @cached_property
@@ -184,9 +188,11 @@ class Game:
         return {name.lower(): action for action, name in enumerate(self.actions)}
 
     def action_name(self, action: int) -> str:
+        """The name of the action with this number."""
         return self.actions[checks.whole("an action", action, 0, len(self.actions) - 1)]
 
     def action_id(self, name: str) -> int:
+        """The number of the action with this name, in any letter case."""
         action = self._action_ids.get(name.strip().lower()) if isinstance(name, str) else None
         if action is None:
             examples = {known.partition(":")[0]: known for known in self.actions}.values()

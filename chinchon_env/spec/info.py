@@ -12,24 +12,29 @@ from .options import Options
 
 
 class GameInfo:
+    """The names, layouts and rules that every environment and batch offers."""
+
     def __init__(self, game: Game, options: Options) -> None:
         self._game, self._options = game, options
 
     @property
     def game_name(self) -> str:
+        """`"chinchon"` or `"sasaki"`."""
         return self._game.name
 
     @property
     def rules(self) -> dict[str, Any]:
-        """Every option's value."""
+        """Every option's value, by name. A preset shows as the options that it has set."""
         return self._options.as_dict()
 
     @property
     def observation_layout(self) -> dict[str, Block]:
+        """The observation's blocks, by name: `vector[block.slice].reshape(block.shape)`."""
         return dict(self._game.observation.blocks)
 
     @property
     def state_layout(self) -> dict[str, Block]:
+        """The blocks of `state()`, by name."""
         return dict(self._game.state.blocks)
 
     @property
@@ -48,9 +53,19 @@ class GameInfo:
         return self._game.action_features.copy()
 
     def action_name(self, action: int) -> str:
+        """An action's name, such as `"discard:7o"`.
+
+        Args:
+            action: its number.
+        """
         return self._game.action_name(action)
 
     def action_id(self, name: str) -> int:
+        """An action's number.
+
+        Args:
+            name: its name, in any letter case.
+        """
         return self._game.action_id(name)
 
 

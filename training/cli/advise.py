@@ -3,13 +3,14 @@
 import argparse
 
 from .arguments import AGENT_HELP, add_game, count, setting
+from .play import EXPERT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "agent",
         nargs="?",
-        default="expert",
+        default=EXPERT,
         metavar="AGENT",
         help=f"{AGENT_HELP} (default: expert)",
     )

@@ -5,6 +5,8 @@ from contextlib import ExitStack, suppress
 
 from .arguments import AGENT_HELP, add_game, count
 
+EXPERT = "builtin:expert"  # even beside a run of that name
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -17,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_game(parser)
     parser.add_argument("--seat", type=count, default=0, help="your seat (default: 0)")
     parser.add_argument(
-        "--hint", default="expert", metavar="AGENT", help="who gives hints (default: expert)"
+        "--hint", default=EXPERT, metavar="AGENT", help="who gives hints (default: expert)"
     )
     parser.add_argument("--games", type=count, default=1, help="episodes to play (default: 1)")
     parser.add_argument("--seed", type=count, help="fixes the cards (default: a random one)")
@@ -34,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from ..play.interactive import InteractiveGame, Quit
     from ..play.opinions import Adviser
 
-    against = args.against or ["expert"]
+    against = args.against or [EXPERT]
     game, options = game_for([*against, args.hint], args.game, dict(args.rule))
     seat = checks.whole("--seat", args.seat, 0, options.seats - 1)
     games = checks.whole("--games", args.games, 1, checks.MAX_EPISODE)
