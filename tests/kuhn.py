@@ -5,6 +5,7 @@ folds and `bet` calls. With best play the first seat loses 1/18 a hand.
 """
 
 from dataclasses import dataclass
+from itertools import permutations, product
 from typing import Annotated
 
 import numpy as np
@@ -92,3 +93,41 @@ GAME = Game(
     state=Layout(*_KNOWN, Feature("other_card", (3,), "the other seat's")),
     view=lambda game, seat, history: {"hand": ["JQK"[game.cards[seat]]], "phase": "bet"},
 )
+
+
+# Exact answers. A policy is the chance of betting, by card and by the moves so far.
+
+DECISIONS = [(), (CHECK,), (BET,), (CHECK, BET)]
+
+
+def chances_of_betting(agent):
+    chances = {}
+    for card, moves in product(range(3), DECISIONS):
+        seen = np.zeros(9, np.float32)
+        seen[[card, *(3 + 2 * turn + move for turn, move in enumerate(moves))]] = 1
+        chances[card, moves] = agent.probs({"observation": seen, "action_mask": [1, 1]})[BET]
+    return chances
+
+
+def first_seats_value(first, second):
+    def after(cards, moves):
+        if moves in DECISIONS:
+            bets = (first, second)[len(moves) % 2][cards[len(moves) % 2], moves]
+            return bets * after(cards, (*moves, BET)) + (1 - bets) * after(cards, (*moves, CHECK))
+        if moves[-2:] == (BET, CHECK):
+            return 1 if len(moves) == 2 else -1
+        return (1 + moves[-1]) * (1 if cards[0] > cards[1] else -1)
+
+    return np.mean([after(cards, ()) for cards in permutations(range(3), 2)])
+
+
+def exploitability(policy):
+    """What the best of all pure responses wins, over both seats."""
+
+    def pure(decisions):
+        places = list(product(range(3), decisions))
+        return [dict(zip(places, bets, strict=True)) for bets in product((0, 1), repeat=6)]
+
+    as_first = max(first_seats_value(reply, policy) for reply in pure([(), (CHECK, BET)]))
+    as_second = max(-first_seats_value(policy, reply) for reply in pure([(CHECK,), (BET,)]))
+    return (as_first + as_second) / 2

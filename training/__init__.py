@@ -9,13 +9,33 @@ if TYPE_CHECKING:
     from .evaluation.evaluate import evaluate
     from .evaluation.tournament import tournament
     from .experiments.exploit import exploit
+    from .learning.algorithm import Algorithm
+    from .learning.algorithms import register_algorithm
     from .learning.trainer import train
+    from .networks import register_network
+    from .storage.checkpoint import save_checkpoint
 
-__all__ = ["Config", "evaluate", "exploit", "load_agent", "load_config", "tournament", "train"]
+__all__ = [
+    "Algorithm",
+    "Config",
+    "evaluate",
+    "exploit",
+    "load_agent",
+    "load_config",
+    "register_algorithm",
+    "register_network",
+    "save_checkpoint",
+    "tournament",
+    "train",
+]
 
 # Each name is imported at first use, so that the command line starts at once.
 _HOMES = {
     "Config": ".config",
+    "Algorithm": ".learning.algorithm",
+    "register_algorithm": ".learning.algorithms",
+    "register_network": ".networks",
+    "save_checkpoint": ".storage.checkpoint",
     "evaluate": ".evaluation.evaluate",
     "exploit": ".experiments.exploit",
     "load_agent": ".agents",

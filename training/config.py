@@ -1,8 +1,8 @@
 """Everything that decides a training run, and reading it from TOML."""
 
-import json
 import math
 import os
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -10,15 +10,26 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from chinchon_env.errors import brief, plain, unknown
 from chinchon_env.spec import checks
-from chinchon_env.spec.fields import Checked, as_text, checked, number, real, text
+from chinchon_env.spec.fields import (
+    Checked,
+    as_text,
+    as_written,
+    checked,
+    choice,
+    number,
+    real,
+    text,
+)
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
 
 FORMAT = 1
-NETWORKS = ("mlp", "card_scorer", "move_scorer")
 SELF, PAST = "self", "past"
+OPTIMISERS = ("muon", "adam", "adamw")
 MAX_FILE_BYTES = 1_000_000
 MAX_ROLLOUT = 2**20
 MAX_TABLES = MAX_OPPONENTS = 64
@@ -32,7 +43,7 @@ def _as_count(value: Any) -> Any:
 def _rules(name: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a table of the game's options, not {brief(value)}")
-    return {k: plain(v) if isinstance(v, str) else _as_count(v) for k, v in value.items()}
+    return _plain_data(name, {key: as_written(each) for key, each in value.items()})
 
 
 def _tables(name: str, value: Any) -> list[dict[str, Any]]:
@@ -41,13 +52,53 @@ def _tables(name: str, value: Any) -> list[dict[str, Any]]:
     return [_rules(f"each of {name}", table) for table in value]
 
 
+def _name(name: str, value: Any) -> str:
+    return plain(as_text(name, value))
+
+
+def _optimiser(name: str, value: Any) -> str:
+    return checks.one_of(name, _name(name, value), OPTIMISERS)
+
+
+def _arguments(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{name} must be a table of arguments, not {brief(value)}")
+    return _plain_data(name, value)
+
+
+def _plain_data(name: str, value: Any) -> Any:
+    """As both TOML and a checkpoint will give it back."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {key: _plain_data(f"{name}.{key}", part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain_data(name, part) for part in value]
+    if isinstance(value, bool | int | float | str | os.PathLike):
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+    raise ValueError(f"a config cannot store {name} = {brief(value)}: give numbers, text or lists")
+
+
+def _agent(name: str, value: Any) -> str:
+    """A factory that can be imported is stored as `module:name`."""
+    if isinstance(value, str | os.PathLike):
+        return as_text(name, value)
+    module, own = getattr(value, "__module__", ""), getattr(value, "__qualname__", "")
+    if callable(value) and getattr(sys.modules.get(module), own, None) is value:
+        return f"{module}:{own}"
+    raise ValueError(
+        f"a config cannot store {brief(value)} in {name}. Give a name, a path, or a factory "
+        'from the top of a module; or call it "mine", and use train(..., agents={"mine": it})'
+    )
+
+
 def _opponents(name: str, value: Any) -> dict[str, float]:
-    if isinstance(value, str):
+    if not isinstance(value, list | tuple | Mapping):
         value = [value]
     if isinstance(value, list | tuple):
-        value = dict.fromkeys((as_text(f"each of {name}", agent) for agent in value), 1.0)
+        value = dict.fromkeys((_agent(name, agent) for agent in value), 1.0)
     if not isinstance(value, Mapping) or len(value) > MAX_OPPONENTS:
         raise ValueError(f"{name} must be a table of at most {MAX_OPPONENTS} agents and weights")
+    value = {_agent(name, agent): weight for agent, weight in value.items()}
     weights = {
         plain(k) if plain(k) in (SELF, PAST) else k: checks.real(f"{name}.{k}", v, 0, 1e6)
         for k, v in value.items()
@@ -85,14 +136,15 @@ class Config(Checked):
     # The network
     network: str = checked(
         "mlp",
-        lambda name, value: checks.one_of(name, plain(as_text(name, value)), NETWORKS),
-        ", ".join(f"`{name}`" for name in NETWORKS),
-        doc="`card_scorer` is for Chinchón, `move_scorer` for Sasaki, `mlp` for any game",
+        _name,
+        "text",
+        doc="`card_scorer` for Chinchón; `move_scorer` for Sasaki; `mlp`, `recurrent` or "
+        "`attention` for any game; or a name given to `register_network`",
     )
     width: int = number(128, 4, 2048, doc="the size of the layers that see the whole position")
     move_width: int = number(48, 4, 512, doc="the size of the layers that see one card or move")
     init: str = text("", doc="a checkpoint, run or `pretrained` to start from; it sets the network")
-    # PPO
+    # Learning
     games: int = number(
         2048, 1, 2**16, doc="games side by side on a rank; one move of each is a minibatch"
     )
@@ -113,20 +165,38 @@ class Config(Checked):
     device: str = text("cpu", doc="where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
     threads: int = number(1, 1, 256, doc="torch's threads, on each rank")
     # Keeping track
-    monitor: str = text(
-        "greedy", doc="the agent that the progress score is against; empty for none"
+    monitor: str = checked(
+        "greedy", _agent, "text", doc="the agent that the progress score is against; empty for none"
     )
     monitor_games: int = number(200, 1, 10**6, doc="games behind each such score")
     checkpoint_seconds: float = real(20, 0, 3600, doc="the time between checkpoints")
+    checkpoint_steps: int = number(
+        0, 0, 10**15, doc="also keep a checkpoint each time that so many decisions have passed"
+    )
+    # Your own ideas
+    network_args: dict[str, Any] = checked({}, _arguments, "table", doc="the network's arguments")
+    hints: bool = choice(True, False, doc="whether the network sees the `hint_` blocks")
+    algorithm: str = checked(
+        "ppo",
+        _name,
+        "text",
+        doc="`ppo`, `mmd`, `dmc`, `nfsp`, `bc`, or a name given to `register_algorithm`",
+    )
+    algorithm_args: dict[str, Any] = checked(
+        {}, _arguments, "table", doc="the algorithm's arguments"
+    )
+    optimiser: str = checked(
+        "muon",
+        _optimiser,
+        ", ".join(f"`{name}`" for name in OPTIMISERS),
+        doc="Muon for hidden layers and `adamw` for the rest; plain Adam; Adam with weight decay",
+    )
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             object.__setattr__(self, name, _as_count(value))
         super().__post_init__()
         self.options()
-        plain_data = json.loads(json.dumps([self.rules, self.tables], default=lambda v: v.tolist()))
-        for name, value in zip(("rules", "tables"), plain_data, strict=True):
-            object.__setattr__(self, name, value)  # as a checkpoint will give them back
         if not (self.steps or self.seconds):
             raise ValueError("seconds or steps must be above 0")
         if self.games * self.horizon > MAX_ROLLOUT:
@@ -137,8 +207,7 @@ class Config(Checked):
     def options(self) -> list[Options]:
         """The rules of each kind of table that is trained on."""
         kind = find_game(self.game).options
-        kind.of(self.rules)
-        return [kind.of(self.rules | table) for table in self.tables or [{}]]
+        return [kind.read(table, kind.read(self.rules).as_dict()) for table in self.tables or [{}]]
 
     def other_agents(self) -> list[str]:
         """The opponents that are not the learner, now or in the past."""
@@ -150,9 +219,11 @@ class Config(Checked):
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         settings = dict(settings)
-        version = settings.pop("format", FORMAT)
-        if version != FORMAT:
-            raise ValueError(f"config format {brief(version)} needs a newer chinchon-env")
+        version = checks.whole("format", _as_count(settings.pop("format", FORMAT)), 1, 2**31)
+        if version > FORMAT:
+            raise ValueError(f"config format {version} needs a newer version of chinchon-env")
+        if "optimizer" in settings:
+            settings["optimiser"] = settings.pop("optimizer")
         if isinstance(settings.get("seed"), str) and settings["seed"].isdecimal():
             settings["seed"] = int(settings["seed"])  # TOML's integers stop at 2**63
         return super().of(settings)

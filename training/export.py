@@ -13,26 +13,33 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env import make_agent
+from chinchon_env.agents.player import Inputs as RunnerInputs
 from chinchon_env.agents.resolve import Spec
-from chinchon_env.envs.batch import Batch
 from chinchon_env.errors import brief
-from chinchon_env.spec.game import Game
+from chinchon_env.simulator import Simulator
 
 from .agents import checkpoint_of, game_for
-from .networks import Network
+from .networks.model import Model
 from .storage.outputs import MODEL, Output
 
 __all__ = ["export"]
 
-INPUTS, OUTPUT = ("observation", "action_mask"), "probabilities"
+Inputs = dict[str, Tensor]
+OUTPUTS = ("probabilities", "next_memory")
 OPSET = 18
 TOLERANCE = 1e-4
 
 
 def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
-    """Write the policy that `spec` names to `out`, once onnxruntime is seen to agree with torch.
+    """Write a trained policy as ONNX, once onnxruntime is seen to agree with torch.
 
-    Gives the largest difference between their probabilities, on real positions.
+    Args:
+        spec: `pretrained`, a run's folder or a checkpoint file.
+        out: the `.onnx` file. It replaces only another model.
+        game: which game's `pretrained` is meant.
+
+    Returns:
+        The largest difference between the two's outputs, on real positions.
     """
     found, _ = game_for([spec], game)
     checkpoint = checkpoint_of(spec, found)
@@ -44,17 +51,19 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     if Path(out).suffix == ".safetensors" or Path(out).resolve() == checkpoint.path.resolve():
         raise ValueError(f"{out} is a checkpoint's name: give the model another, ending in .onnx")
     output = Output(out, MODEL)
-    policy = _Probabilities(checkpoint.network_for(found)).eval()
-    inputs = _positions(found, checkpoint.rules)
-    model = _traced(policy, inputs)
+    model = checkpoint.network_for(found)
+    policy, inputs = _Probabilities(model).eval(), _positions(model)
+    exported = _traced(policy, inputs)
     details = {
         "game": found.version,
         "actions": json.dumps(found.actions),
         "rules": json.dumps(checkpoint.rules),
         "checkpoint_sha256": checkpoint.sha256,
     }
-    onnx.helper.set_model_props(model, details)
-    content = model.SerializeToString()
+    if model.is_recurrent:
+        details["initial_memory"] = json.dumps(model.initial_memory(1)[0].tolist())
+    onnx.helper.set_model_props(exported, details)
+    content = exported.SerializeToString()
     difference = _difference(content, policy, inputs)
     if not difference <= TOLERANCE:
         raise ValueError(f"onnxruntime differs from torch by {difference:.2g}: nothing is written")
@@ -63,27 +72,43 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
 
 
 class _Probabilities(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.name, self.is_recurrent = model.network, model.name, model.is_recurrent
+        is_seen = torch.ones(model.game.observation.size, dtype=torch.bool)
+        for block in model.unseen:
+            is_seen[block] = False
+        self.is_seen = None if is_seen.all() else is_seen
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+    def forward(self, inputs: Inputs) -> tuple[Tensor, ...]:
+        obs, legal = dict(inputs), inputs["action_mask"] != 0
+        memory = [obs.pop("memory")] if self.is_recurrent else []
+        if self.is_seen is not None:
+            obs["observation"] = torch.where(self.is_seen, obs["observation"], 0)
+        logits, _, *memory = self.network(obs, *memory)
         # The product makes a seat that is not to act get zeros, and not an even spread.
-        return self.network.probabilities(observation, action_mask) * (action_mask != 0)
+        return torch.where(legal, logits.float(), -1e9).softmax(1) * legal, *memory
 
 
-def _positions(game: Game, rules: dict[str, object]) -> tuple[Tensor, Tensor]:
-    """Observations and masks from random play."""
-    games = Batch(game, 16, **rules)  # type: ignore[arg-type]
-    agent, steps = make_agent("random", games), [games.reset(seed=0)]
-    for _ in range(63):
-        steps.append(games.step(agent.act(steps[-1]._asdict())))
-    observations = np.concatenate([step.observation for step in steps])
-    masks = np.concatenate([step.action_mask for step in steps])
-    return torch.from_numpy(observations), torch.from_numpy(masks)
+@torch.no_grad()
+def _positions(model: Model) -> Inputs:
+    """The network's inputs in 16 games of random play, with the memories that it has by then."""
+    simulator = Simulator(model.game, model.config.options()[:1], 16)
+    simulator.start(simulator.all, simulator.all, 0)
+    inputs, random, steps = RunnerInputs(model.game, model), make_agent("random", model.env), []
+    for _ in range(64):
+        obs = inputs(simulator, simulator.all, simulator.observe(simulator.all))
+        steps.append(
+            {key: torch.tensor(obs[key]) for key in ("observation", "action_mask", *model.reads)}
+        )
+        if model.is_recurrent:
+            model.step(decisions := model.prepare(obs))
+            steps[-1]["memory"] = decisions[model.memory_column]
+        simulator.advance(simulator.all, random.act(obs), restart=True)
+    return {key: torch.cat([step[key] for step in steps]) for key in steps[0]}
 
 
-def _traced(policy: nn.Module, inputs: tuple[Tensor, Tensor]) -> onnx.ModelProto:
+def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
     rows = {0: torch.export.Dim("rows")}
     chatter = logging.getLogger("torch.onnx")
     level = chatter.level
@@ -92,14 +117,17 @@ def _traced(policy: nn.Module, inputs: tuple[Tensor, Tensor]) -> onnx.ModelProto
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
                 policy,
-                inputs,
-                input_names=INPUTS,
-                output_names=[OUTPUT],
-                dynamic_shapes=(rows, rows),
+                kwargs={"inputs": inputs},
+                input_names=list(inputs),
+                output_names=OUTPUTS[: 1 + policy.is_recurrent],
+                dynamic_shapes={"inputs": dict.fromkeys(inputs, rows)},
                 opset_version=OPSET,
                 dynamo=True,
                 verbose=False,
             )
+    except Exception as error:
+        cause = str(error.__cause__ or error).strip().splitlines()[0][:300]
+        raise ValueError(f"torch cannot export {policy.name}: {cause}") from error
     finally:
         chatter.setLevel(level)
     assert program is not None
@@ -110,9 +138,17 @@ def _traced(policy: nn.Module, inputs: tuple[Tensor, Tensor]) -> onnx.ModelProto
 
 
 @torch.no_grad()
-def _difference(content: bytes, policy: nn.Module, inputs: tuple[Tensor, Tensor]) -> float:
-    settings = onnxruntime.SessionOptions()
+def _difference(content: bytes, policy: _Probabilities, inputs: Inputs) -> float:
+    """On all the rows, and on one, which shows a network that has had its batch size fixed."""
+    settings, differences = onnxruntime.SessionOptions(), []
     settings.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(content, settings, providers=["CPUExecutionProvider"])
-    feed = {name: tensor.numpy() for name, tensor in zip(INPUTS, inputs, strict=True)}
-    return float(np.abs(session.run([OUTPUT], feed)[0] - policy(*inputs).numpy()).max())
+    for rows in (slice(None), slice(1)):
+        part = {name: tensor[rows] for name, tensor in inputs.items()}
+        try:
+            session = onnxruntime.InferenceSession(content, settings, ["CPUExecutionProvider"])
+            outputs = session.run(None, {name: tensor.numpy() for name, tensor in part.items()})
+        except Exception as error:
+            raise ValueError(f"onnxruntime cannot run {policy.name}: {str(error)[:300]}") from None
+        pairs = zip(outputs, policy(part), strict=True)
+        differences += [np.abs(theirs - ours.numpy()).max() for theirs, ours in pairs]
+    return float(np.max(differences))

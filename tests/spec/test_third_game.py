@@ -1,6 +1,6 @@
 """Kuhn poker gets the adapters, the trainer and the evaluator free, and has known answers."""
 
-from itertools import permutations, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,48 +10,22 @@ from chinchon_env.envs.aec import CardGameEnv
 from chinchon_env.envs.batch import Batch
 from chinchon_env.spec import registry
 from chinchon_training import Config, evaluate, exploit, load_agent, train
-from tests.kuhn import BET, CHECK, GAME
+from tests.kuhn import (
+    BET,
+    CHECK,
+    DECISIONS,
+    GAME,
+    chances_of_betting,
+    exploitability,
+    first_seats_value,
+)
 
-DECISIONS = [(), (CHECK,), (BET,), (CHECK, BET)]
 QUICK = {"games": 512, "horizon": 8, "width": 32, "monitor": ""}
 
 
 @pytest.fixture(autouse=True)
 def _registered(monkeypatch):
     monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
-
-
-def chances_of_betting(agent):
-    chances = {}
-    for card, moves in product(range(3), DECISIONS):
-        seen = np.zeros(9, np.float32)
-        seen[[card, *(3 + 2 * turn + move for turn, move in enumerate(moves))]] = 1
-        chances[card, moves] = agent.probs({"observation": seen, "action_mask": [1, 1]})[BET]
-    return chances
-
-
-def first_seats_value(first, second):
-    def after(cards, moves):
-        if moves in DECISIONS:
-            bets = (first, second)[len(moves) % 2][cards[len(moves) % 2], moves]
-            return bets * after(cards, (*moves, BET)) + (1 - bets) * after(cards, (*moves, CHECK))
-        if moves[-2:] == (BET, CHECK):
-            return 1 if len(moves) == 2 else -1
-        return (1 + moves[-1]) * (1 if cards[0] > cards[1] else -1)
-
-    return np.mean([after(cards, ()) for cards in permutations(range(3), 2)])
-
-
-def exploitability(policy):
-    """What the best of all pure responses wins, over both seats."""
-
-    def pure(decisions):
-        places = list(product(range(3), decisions))
-        return [dict(zip(places, bets, strict=True)) for bets in product((0, 1), repeat=6)]
-
-    as_first = max(first_seats_value(reply, policy) for reply in pure([(), (CHECK, BET)]))
-    as_second = max(-first_seats_value(policy, reply) for reply in pure([(CHECK,), (BET,)]))
-    return (as_first + as_second) / 2
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -73,6 +47,25 @@ def test_self_play_nears_the_value_of_the_game(tmp_path):
     policy = chances_of_betting(load_agent(train(config, tmp_path, quiet=True), CardGameEnv(GAME)))
     assert first_seats_value(policy, policy) == pytest.approx(-1 / 18, abs=0.015)
     assert exploitability(policy) < 0.07
+
+
+def test_exploitability_is_what_openspiel_computes():
+    pyspiel = pytest.importorskip("pyspiel")
+    from open_spiel.python.algorithms.exploitability import exploitability as theirs
+    from open_spiel.python.policy import TabularPolicy
+
+    game, rng = pyspiel.load_game("kuhn_poker"), np.random.default_rng(0)
+    for _ in range(10):
+        ours, table = (
+            {key: rng.random() for key in product(range(3), DECISIONS)},
+            TabularPolicy(game),
+        )
+        for (card, moves), bets in ours.items():
+            table.policy_for_key(f"{card}{''.join('pb'[move] for move in moves)}")[:] = (
+                1 - bets,
+                bets,
+            )
+        assert exploitability(ours) == pytest.approx(theirs(game, table))
 
 
 def test_exploit_finds_the_true_exploitability_of_random_play():

@@ -6,12 +6,13 @@ import onnxruntime
 import pytest
 import torch
 
+import tests.own  # noqa: F401
 from chinchon_env import make_agent
 from chinchon_env.envs.batch import Batch
 from chinchon_env.spec.registry import find_game
 from chinchon_training import load_agent, load_config
 from chinchon_training.cli import main
-from chinchon_training.networks import Shape
+from chinchon_training.networks.model import Model
 from chinchon_training.storage.checkpoint import encode_checkpoint
 
 RULES = {
@@ -22,13 +23,14 @@ RULES = {
 
 def checkpoint(folder, name, **settings):
     """A checkpoint with random weights, large enough to give it strong opinions."""
-    game, config = find_game(name), load_config(name, **settings)
+    config = load_config(name, **settings)
     torch.manual_seed(0)
-    network = Shape.of(config).build(game)
-    for weights in network.parameters():
+    model = Model.build(config)
+    for weights in model.parameters():
         torch.nn.init.normal_(weights, std=1.5 * weights.shape[-1] ** -0.5)
     path = folder / "random.safetensors"
-    path.write_bytes(encode_checkpoint(game, config, network, {"steps": 0, "updates": 0}, {}))
+    progress = {"steps": 0, "updates": 0}
+    path.write_bytes(encode_checkpoint(model, progress, model.network.state_dict(), {}))
     return path
 
 
@@ -42,7 +44,8 @@ def positions(games):
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"), [("chinchon", {}), ("sasaki", {}), ("sasaki", {"network": "mlp"})]
+    ("name", "settings"),
+    [("chinchon", {}), ("sasaki", {}), ("sasaki", {"network": "mlp", "hints": False})],
 )
 def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_path, capsys):
     path, out = checkpoint(tmp_path, name, **settings), tmp_path / "policy.onnx"
@@ -67,6 +70,25 @@ def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_pat
     details = session.get_modelmeta().custom_metadata_map
     assert details["game"] == f"{name}_v0"
     assert json.loads(details["actions"])[3] == games.action_name(3)
+
+
+@pytest.mark.parametrize("network", ["attention", "test_everything"])
+def test_extras_and_a_memory_are_inputs_by_their_names(tmp_path, network):
+    path, out = checkpoint(tmp_path, "sasaki", network=network), tmp_path / "policy.onnx"
+    assert main(["export", str(path), "--out", str(out)]) == 0
+    session, games = onnxruntime.InferenceSession(out), Batch(find_game("sasaki"), 3)
+    agent, step = load_agent(path, games), games.reset(seed=0)
+    start = session.get_modelmeta().custom_metadata_map.get("initial_memory")
+    memory = {"memory": np.float32([json.loads(start)] * 3)} if start else {}
+    assert bool(memory) == (network == "test_everything")
+    for turn in range(12):
+        obs = {"observation": step.observation, "action_mask": step.action_mask}
+        obs["history"] = games.extra("history")
+        probs, *after = session.run(["probabilities", *["next_memory"] * len(memory)], obs | memory)
+        memory = dict(zip(memory, after, strict=True))
+        obs |= {"slot": np.arange(3), "first": np.full(3, turn == 0)}
+        np.testing.assert_allclose(probs, agent.probs(obs), atol=1e-4)
+        step = games.step(agent.act(obs))
 
 
 @pytest.mark.parametrize(

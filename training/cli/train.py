@@ -1,4 +1,4 @@
-"""Train an agent with PPO."""
+"""Train an agent by self-play."""
 
 import argparse
 import os

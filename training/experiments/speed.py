@@ -113,9 +113,9 @@ def _training(game: Game, seconds: float) -> Speed:
 
     config = load_config(game.name)
     with join_processes(config.device) as distributed, tuned_for_training(config.threads):
-        learner = Learner(config, distributed)
+        learner = Learner(config, distributed, {})
         learner.improve()
-        learner.clock.seconds.clear()
+        learner.collector.clock.seconds.clear()
         speed = rate(lambda: learner.improve()[0], seconds, time.perf_counter)
-    spent = learner.clock.seconds
+    spent = learner.collector.clock.seconds
     return Speed("training", speed, {part: spent[part] / sum(spent.values()) for part in spent})

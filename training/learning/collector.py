@@ -1,195 +1,220 @@
-"""Playing games for the learner, and turning its moves into samples with advantages."""
+"""Playing games for the learner. They go on from one update to the next."""
 
-from typing import NamedTuple
+import weakref
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from chinchon_env.agents.player import Player
+from chinchon_env.agents.player import Inputs
 from chinchon_env.agents.runner import Runner
-from chinchon_env.core.chance import GOLDEN_STEP
 from chinchon_env.simulator import Observations, Simulator
-from chinchon_env.spec.game import Game
 
-from ..config import SELF, Config
-from ..networks import Features, Network
-from ..networks.policy import draw
+from ..config import Config
+from ..networks.decisions import INPUT, Decisions, Recording
+from ..networks.model import Model
 from ..seeds import training_episodes
+from .episodes import Episodes, play_again
+from .opponents import LEARNER, OpponentPool, PastSelf
+from .rollout import Ledger, Rollout
+from .state import prefixed, under
 from .timing import Stopwatch
 
 Array = np.ndarray
-
-
-class Decisions(NamedTuple):
-    """The learner's moves in one turn of all the games."""
-
-    features: Features
-    legal: Tensor
-    actions: Tensor
-    log_probs: Tensor
-
-
-class Minibatch(NamedTuple):
-    """Moves made side by side are from different games, so they need no shuffling or copying."""
-
-    decisions: Decisions
-    advantages: Tensor
-    returns: Tensor
-    usable: Tensor
-    """1 where the move has an advantage, else 0."""
-
-
-class Turn(NamedTuple):
-    """One move in every game, as the advantages need it."""
-
-    rows: Array
-    """The games in which the learner moved."""
-    seats: Array
-    values: Array
-    ended: Array
-    """The games in which the move ended a deal."""
-    gains: Array
-    """What that deal brought each of their seats."""
-
-
-def advantages(turns: list[Turn], games: int, seats: int, gae_lambda: float) -> list[Array]:
-    """Generalised advantages, undiscounted, along each seat's own decisions within a deal.
-
-    There is one for each row of each turn. A seat's last decision gets NaN if its deal is
-    still going on: it serves only to give the decisions before it a value to look forward to.
-    """
-    next_value, next_advantage = np.full((games, seats), np.nan), np.zeros((games, seats))
-    found = []
-    for turn in reversed(turns):
-        next_value[turn.ended], next_advantage[turn.ended] = turn.gains, 0
-        at = turn.rows, turn.seats
-        found.append(next_value[at] - turn.values + gae_lambda * next_advantage[at])
-        next_value[at], next_advantage[at] = turn.values, np.nan_to_num(found[-1])
-    return found[::-1]
+_MOST_WAITING = 32  # decisions a game; beyond that, the oldest are dropped
 
 
 class Collector:
-    """The games of one rank. They go on from one update to the next.
+    """The games of one rank, and the `Player` that makes the learner's moves in them.
 
-    A deal is the unit of learning. It pays the change in a seat's potential, which over a match
-    adds up to the match's reward, and spares each move the luck of all the later deals.
+    Attributes:
+        waiting: decisions of earlier rollouts whose returns were not yet known. The next has them.
+        finished: the episodes that the latest rollout finished, if `needs` names `episodes`.
     """
 
-    name, has_memory = "the learner", False
+    name = "the learner"
 
-    def __init__(self, game: Game, config: Config, rank: int, clock: Stopwatch) -> None:
-        self._config, self._clock = config, clock
-        self.simulator = Simulator(game, config.options(), config.games)
-        self._runner = Runner(self.simulator, [self] * (1 + len(config.opponents)), True)
-        self._weights = np.array(list(config.opponents.values())) / sum(config.opponents.values())
+    def __init__(
+        self, config: Config, model: Model, pool: OpponentPool, rank: int, needs: tuple[str, ...]
+    ) -> None:
+        self._config, self._model, self._pool, self._needs = config, model, pool, needs
+        self.has_memory, self.clock = "slot" in model.extras, Stopwatch()
+        self.simulator = Simulator(model.game, config.options(), config.games)
+        self._runner = Runner(self.simulator, [self, *pool.players], skip_forced=True)
+        self._inputs = Inputs(model.game, model.with_slots)
         self._moves = np.zeros((config.games, 64), np.uint8)  # of each episode so far
         self._played = np.zeros(config.games, np.int64)
-        self._deals = np.zeros(config.games, np.int64)
-        self._potential = np.zeros((config.games, self.simulator.seats))
-        self._start(training_episodes(rank, config.games))
-        nobody = self.simulator.all[:0]  # to compile the engine before the clock starts
-        self.simulator.observe(nobody)
-        self._settle(nobody, self._runner.turn(nobody))
-        self.simulator.advance(nobody, nobody)
+        self.waiting: Decisions | None = None
+        self.finished: list[Episodes] = []
+        self._start(self.simulator.all, training_episodes(rank, config.games))
+        self._ledger = Ledger(self.simulator)
+        self._latest: tuple[Callable[[], Rollout | None], set[str], set[str]] = (
+            lambda: None,
+            set(),
+            set(),
+        )
+        self._compile()
 
-    @torch.no_grad()
+    def _compile(self) -> None:
+        """Run each kernel on nothing, so that none is compiled on the run's clock."""
+        nothing = self._runner.to_decision(self.simulator.all[:0])
+        self.simulator.first_illegal(nothing, nothing)
+        self._prepare(
+            nothing, self._inputs(self.simulator, nothing, self.simulator.observe(nothing))
+        )
+        columns = dict.fromkeys(("legal", "deal", "slot"), torch.from_numpy(nothing))
+        Rollout(Decisions(columns, {}), self._ledger.paid()).returns(torch.zeros(0))
+
     def collect(
-        self, network: Network, opponents: list[Player | None], rng: np.random.Generator
-    ) -> list[Minibatch]:
-        """Play `horizon` moves in every game. An opponent that is None is the learner itself."""
-        simulator, runner = self.simulator, self._runner
-        runner.players[1:] = [opponent or self for opponent in opponents]
-        runner.asked[:] = [player.has_memory for player in runner.players]
-        self._network, self._rng = network, rng
-        self._decided: list[tuple[Array, Array, Array, Decisions]] = []
-        turns, nobody = [], simulator.all[:0]
-        for turn in range(self._config.horizon):
-            with self._clock("playing"):
-                ended, gains = self._settle(simulator.all, runner.turn(simulator.all))
-            if len(self._decided) == turn:
-                self.act(simulator, nobody, simulator.observe(nobody))
-            turns.append(Turn(*self._decided[-1][:3], ended, gains / self._config.reward_scale))
+        self, decide: Callable[[Decisions], Tensor], updates: int, rng: np.random.Generator
+    ) -> tuple[Rollout, int]:
+        """Make `horizon` moves in every game. Gives the rollout, and how much of it is new."""
+        self._pool.renew(updates, self._runner.lineup, rng)
+        self._call_players()
+        self._ledger.clear()
+        self._decide, self.finished, old = decide, [], len(self.waiting or ())
+        self._recording = recording = Recording(old + self._config.games * self._config.horizon)
+        if self.waiting:
+            self.waiting["deal"] = self.waiting["slot"] // self.simulator.seats
+            recording.add(self.waiting)
+        self.waiting = None
+        while recording.rows == old:  # in a few games, opponents may make all of those moves
+            for _ in range(self._config.horizon):
+                with self.clock("engine and opponents"):
+                    self._turn(self.simulator.all)
+        del self._recording  # so that its memory goes with the rollout
+        decisions = recording.decisions()
+        rollout = Rollout(decisions, self._ledger.paid())
+        self._latest = weakref.ref(rollout), set(decisions.columns), set(decisions.moves)
+        return rollout, recording.rows - old
 
-        found = advantages(turns, len(simulator.all), simulator.seats, self._config.gae_lambda)
-        return [*map(_minibatch, [part for *_, part in self._decided], turns, found)]
+    def carry_over(self, rollout: Rollout, rows: Array) -> None:
+        """If `rollout` is the latest, put these of its decisions into the next."""
+        latest, columns, moves = self._latest
+        if rollout is latest():
+            kept = rollout.decisions.select(rows[-_MOST_WAITING * self._config.games :])
+            self.waiting = Decisions(
+                {name: rows for name, rows in kept.columns.items() if name in columns},
+                {name: rows for name, rows in kept.moves.items() if name in moves},
+            )
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
-        actions, values, part = _decide(self._network, seen, self._rng)
-        self._decided.append((rows, seen.seats, values, part))
-        return actions
+        with self.clock("policy"):
+            decisions = self._prepare(rows, self._inputs(simulator, rows, seen))
+            decisions["deal"], decisions["turn"] = self._ledger.deals[rows], self._played[rows]
+            decisions["episode"] = simulator.states["episode"][rows]
+            decisions["choice"] = self._decide(decisions)
+            self._recording.add(decisions)
+            return decisions.actions.cpu().numpy()
 
-    def save(self) -> dict[str, Array]:
-        """The games in progress as episodes and moves, which any later engine can replay."""
-        return {
-            "episodes": self.simulator.states["episode"].copy(),
-            "played": self._played.copy(),
-            "moves": self._moves[np.arange(self._moves.shape[1]) < self._played[:, None]],
-        }
+    def _prepare(self, rows: Array, obs: dict[str, Array]) -> Decisions:
+        decisions = self._model.prepare(obs)
+        if "state" in self._needs:
+            decisions["state"] = self.simulator.global_state(rows)
+        return decisions
 
-    def restore(self, saved: dict[str, Array]) -> None:
-        episodes, played, moves = (
-            saved[k].astype(np.int64) for k in ("episodes", "played", "moves")
-        )
-        shapes = (episodes.shape, played.shape, moves.shape)
-        if shapes != (self._played.shape, self._played.shape, (played.sum(),)) or played.min() < 0:
-            raise ValueError("its games in progress do not fit its config")
-        self._start(episodes)
-        first_move = played.cumsum() - played
-        for turn in range(played.max()):
-            rows = (played > turn).nonzero()[0]
-            self.simulator.advance(rows, moves[first_move[rows] + turn])
-            self._settle(rows, moves[first_move[rows] + turn])
-
-    def _start(self, episodes: Array) -> None:
-        self.simulator.start(self.simulator.all, self._config.seed, episodes)
-        self._potential[:], self._deals[:] = self.simulator.potential(self.simulator.all), 0
-        self._seat(self.simulator.all)
-
-    def _seat(self, rows: Array) -> None:
-        """Choose the opponent and the learner's seat for new episodes, by the episode's number."""
-        episodes = self.simulator.states["episode"][rows]
-        share = (episodes.astype(np.uint64) * GOLDEN_STEP >> np.uint64(11)) / 2**53  # spread evenly
-        players = np.array([(name != SELF) * i for i, name in enumerate(self._config.opponents, 1)])
-        lineup = self._runner.lineup
-        lineup[rows] = players[np.searchsorted(self._weights.cumsum()[:-1], share, "right"), None]
-        lineup[rows, episodes % self.simulator.states["seats"][rows]] = 0
-        self._played[rows] = 0
-
-    def _settle(self, rows: Array, actions: Array) -> tuple[Array, Array]:
-        """Note the moves, and make any forced ones after them. Gives `Turn.ended` and `gains`."""
-        simulator, states = self.simulator, self.simulator.states
+    def _turn(self, rows: Array) -> None:
         if self._played.max() == self._moves.shape[1]:
             self._moves = np.hstack([self._moves, self._moves])
-        self._moves[rows, self._played[rows]] = actions
-        self._played[rows] += 1
-
+        self._moves[rows, self._played] = self._runner.turn(rows)
+        self._played += 1
         self._runner.to_decision(rows)
-        ended = rows[states["over"][rows] | (states["deals"][rows] != self._deals[rows])]
-        over, rewards = states["over"][ended], states["rewards"][ended, : simulator.seats]
-        simulator.start_next(ended[over])
-        self._seat(ended[over])
-        potential = simulator.potential(ended)
-        gains = np.where(over[:, None], rewards, potential) - self._potential[ended]
-        self._potential[ended], self._deals[ended] = potential, states["deals"][ended]
-        return ended, gains
+        over = self._ledger.settle(rows)
+        if "episodes" in self._needs:
+            self.finished.append(self._episodes(over))
+        self._start(over, self.simulator.states["episode"][over] + 1)
+        self._ledger.begin(over)
 
+    def _start(self, rows: Array, episodes: Array) -> None:
+        self.simulator.start(rows, self._config.seed, episodes)
+        self._runner.lineup[rows] = self._pool.draw(episodes)[:, None]
+        self._runner.lineup[rows, episodes % self.simulator.states["seats"][rows]] = LEARNER
+        self._played[rows] = 0
 
-def _decide(
-    network: Network, seen: Observations, rng: np.random.Generator
-) -> tuple[Array, Array, Decisions]:
-    """The learner's moves and values, and what the update will need of them."""
-    legal = torch.from_numpy(seen.action_mask.view(bool)).to(network.device)
-    features = network.encode(torch.from_numpy(seen.observation).to(network.device), legal)
-    log_probs, values = network(features, legal)
-    if not (log_probs.sum() + values.sum()).isfinite():
-        raise FloatingPointError("the network's output is no longer a number")
-    actions = draw(torch.where(legal, log_probs.clamp(min=-30).exp(), 0).cpu().numpy(), rng)
-    chosen = torch.from_numpy(actions).to(network.device)
-    part = Decisions(features, legal, chosen, log_probs.gather(1, chosen[:, None])[:, 0])
-    return actions, values.cpu().numpy(), part
+    def _call_players(self) -> None:
+        self._runner.players = [self, *self._pool.players]
+        self._runner.asked = np.array([player.has_memory for player in self._runner.players])
 
+    def _episodes(self, rows: Array) -> Episodes:
+        """As far as they have come."""
+        states, lineup, played = (
+            self.simulator.states,
+            self._runner.lineup[rows],
+            self._played[rows],
+        )
+        exists = np.arange(self.simulator.seats) < states["seats"][rows, None]
+        moves = self._moves[rows, : played.max(initial=0)]
+        return Episodes(
+            seeds=states["seed"][rows].view(np.int64),
+            numbers=states["episode"][rows],
+            rules=rows % len(self.simulator.options),
+            asked=self._runner.asked[lineup],
+            imitated=(lineup == LEARNER) & exists,
+            lengths=played,
+            moves=moves[np.arange(moves.shape[1]) < played[:, None]],
+        )
 
-def _minibatch(decisions: Decisions, turn: Turn, found: Array) -> Minibatch:
-    targets = np.nan_to_num([found, found + turn.values, np.isfinite(found)]).astype(np.float32)
-    return Minibatch(decisions, *torch.from_numpy(targets).to(decisions.legal.device))
+    def save(self) -> dict[str, Tensor]:
+        """The games in progress as episodes and moves, which any later engine can replay.
+
+        Replaying also makes the inputs of the waiting decisions again, so those are left out.
+        """
+        games, lineup = self._episodes(self.simulator.all), self._runner.lineup
+        arrays = {"episodes": games.numbers, "played": games.lengths, "moves": games.moves}
+        arrays |= {"asked": games.asked, "past": (lineup - self._pool.first_past).max(1)}
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        if self.waiting:
+            for prefix, part in (
+                ("waiting.", self.waiting.columns),
+                ("legal.", self.waiting.moves),
+            ):
+                kept = {k: v for k, v in part.items() if k != "state" and not k.startswith(INPUT)}
+                tensors |= prefixed(prefix, kept)
+        return tensors
+
+    def restore(self, saved: dict[str, Tensor]) -> None:
+        simulator, lineup, pool = self.simulator, self._runner.lineup, self._pool
+        numbers, played = (saved[name].numpy().astype(np.int64) for name in ("episodes", "played"))
+        moves, shape = saved["moves"].numpy(), self._played.shape
+        if (numbers.shape, played.shape, moves.shape) != (shape, shape, (played.sum(),)):
+            raise ValueError("its games in progress do not fit its config")
+        self._call_players()
+        self._start(simulator.all, numbers)
+        if "past" in saved:
+            past = pool.first_past + saved["past"].numpy().clip(0, max(len(pool.past) - 1, 0))
+            lineup[:] = np.where(lineup >= pool.first_past, past[:, None], lineup)
+
+        # A game starts again if other players are now asked at its forced moves.
+        games = self._episodes(simulator.all)
+        asked = saved["asked"].numpy() if "asked" in saved else np.zeros_like(games.asked)
+        fits = (asked == games.asked).all(1)
+        games = games._replace(lengths=played * fits, moves=moves[np.repeat(fits, played)])
+        self._replay(games, Decisions(under("waiting.", saved), under("legal.", saved)))
+        self._ledger.begin(simulator.all)
+
+    def _replay(self, games: Episodes, waiting: Decisions) -> None:
+        simulator, lineup = self.simulator, self._runner.lineup
+        self._moves = np.zeros((len(lineup), games.lengths.max() + 64), np.uint8)
+        nothing = torch.zeros(0, dtype=torch.int64)
+        slots, turns = (waiting.columns.get(name, nothing).numpy() for name in ("slot", "turn"))
+        parts, found = [], []
+        for turn, rows, actions in play_again(simulator, games):
+            self._moves[rows, turn], self._played[rows] = actions, turn + 1
+            places = np.flatnonzero((turns == turn) & (games.lengths[slots // simulator.seats] > 0))
+            if len(own := slots[places] // simulator.seats):
+                parts.append(
+                    self._prepare(own, self._inputs(simulator, own, simulator.observe(own)))
+                )
+                found.append(places)
+            seats = simulator.states["player"][rows]
+            for player in self._runner.players:
+                if isinstance(player, PastSelf):
+                    player.inputs._is_first(simulator, rows, seats)
+            self._inputs._is_first(simulator, rows, seats)
+        if parts:
+            places = np.concatenate(found)
+            self.waiting = Decisions.join(parts).select(places.argsort())
+            notes = waiting.select(np.sort(places)).to(self.waiting.device)
+            self.waiting.columns |= notes.columns
+            self.waiting.moves |= notes.moves

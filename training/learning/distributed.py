@@ -1,6 +1,7 @@
 """The processes of a `torchrun` job. A run without one is a job of a single rank."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -39,11 +40,16 @@ class Distributed:
         return values
 
     def mean(self, values: Tensor) -> Tensor:
-        return self.total(values) / self.size
+        return self.total(values) / self.size if self.size > 1 else values
+
+    def least(self, number: int) -> int:
+        numbers = torch.zeros(self.size, dtype=torch.int64)
+        numbers[self.rank] = number
+        return int(self.total(numbers).min())
 
     def gather(self, tensors: dict[str, Tensor]) -> list[dict[str, Tensor]]:
         """Every rank's tensors, whatever their shapes."""
-        return [load(raw) for raw in self.exchange(save(tensors))]
+        return [load(raw) for raw in self.exchange(save(tensors))] if self.size > 1 else [tensors]
 
     def exchange(self, raw: bytes) -> list[bytes]:
         """Every rank's bytes. Unlike torch's `all_gather_object`, it unpickles nothing."""
@@ -64,16 +70,26 @@ def _watched() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise RankLostError("another rank was lost") from error
+        cause = str(error).strip().splitlines()[0][-200:]
+        if re.search(r"(?i)connection|timed out|timeout|broken pipe|peer", str(error)):
+            raise RankLostError(f"another rank was lost ({cause})") from error
+        raise RankLostError(f"the ranks could not exchange their numbers: {cause}") from error
 
 
 @contextmanager
 def join_processes(device_name: str) -> Iterator[Distributed]:
     size = int(os.environ.get("WORLD_SIZE", "1"))
+    if size > 1 and device_name not in ("cpu", "cuda"):
+        raise ValueError(
+            f"under torchrun, device cannot be {brief(device_name)}: give cpu, or cuda, with "
+            "which each rank takes the GPU of its local rank"
+        )
     device = _device(device_name, os.environ.get("LOCAL_RANK") if size > 1 else None)
     if size == 1:
         yield Distributed(0, 1, device)
         return
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
     dist.init_process_group(
         "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
     )
@@ -90,6 +106,4 @@ def _device(name: str, local_rank: str | None) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0][:120]
         raise ValueError(f"the device {brief(name)} cannot be used here: {cause}") from None
-    if device.type == "cuda" and device.index is not None:
-        torch.cuda.set_device(device)
     return device

@@ -7,24 +7,25 @@ from contextlib import contextmanager
 
 import torch
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 
 
 @contextmanager
 def tuned_for_training(threads: int) -> Iterator[None]:
-    _keep_freed_memory()
+    """glibc hands each freed tensor back to the system, and the page faults of taking it again cost
+    more than the arithmetic. So for a while it is told to keep them."""
+    libc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
+    if libc:
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
     try:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each freed tensor back to the system, and the page faults of taking it again
-    cost more than the arithmetic. This lasts for the rest of the process."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 2**30)
+        if libc:  # glibc no longer adapts its thresholds, so they are left where it would end up
+            libc.mallopt(_M_MMAP_MAX, 2**16)
+            libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+            libc.mallopt(_M_TRIM_THRESHOLD, 2**26)
+            libc.malloc_trim(0)

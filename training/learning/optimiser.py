@@ -1,13 +1,16 @@
-"""Muon for the hidden layers and Adam for the rest, on one flat copy of the weights.
+"""Adam, or Muon for the hidden layers and Adam for the rest, on one flat gradient.
 
 A small network's step is mostly overhead, and one vector makes it a few calls, one of them the
 exchange between ranks. torch's own Muon works in bfloat16, which many CPUs only emulate.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
-_MOMENTUM, _SQUARES, _DECAY, _MAX_NORM = 0.9, 0.99, 0.05, 1.0
+_MOMENTUM, _MAX_NORM = 0.9, 1.0
+_SQUARES_AND_DECAY = {"muon": (0.99, 0.05), "adamw": (0.99, 0.05), "adam": (0.999, 0.0)}
 _QUINTIC, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients of Keller Jordan's Muon
 _SMALLEST_HIDDEN = 8
 
@@ -24,43 +27,55 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return x
 
 
-class Optimiser:
-    def __init__(self, network: nn.Module) -> None:
-        self._parameters = list(network.parameters())
-        self.weights = nn.utils.parameters_to_vector(self._parameters).detach()
-        for parameter, part in zip(self._parameters, self._parts(self.weights), strict=True):
-            parameter.data = part
-        self.state = {
-            "mean": torch.zeros_like(self.weights),
-            "square": torch.zeros_like(self.weights),
-            "count": torch.zeros((), dtype=torch.int64),
-        }
+class Optimiser(nn.Module):
+    """It is a module so that its state is saved. It leaves frozen and unused weights alone."""
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        return torch.cat([part.flatten() for part in parts])
+    mean: Tensor
+    square: Tensor
+    count: Tensor
 
+    def __init__(self, kind: str, weights: Sequence[Tensor], owner: nn.Module) -> None:
+        super().__init__()
+        self.weights, self._sizes = list(weights), [weight.numel() for weight in weights]
+        self._squares, self._decay = _SQUARES_AND_DECAY[kind]
+        lookups = (nn.Embedding, nn.EmbeddingBag)
+        tables = {id(part.weight) for part in owner.modules() if isinstance(part, lookups)}
+        self._hidden = [
+            place
+            for place, weight in enumerate(weights if kind == "muon" else ())
+            if weight.ndim == 2
+            and min(weight.shape) >= _SMALLEST_HIDDEN
+            and id(weight) not in tables
+        ]
+        self.register_buffer("mean", torch.zeros(sum(self._sizes), device=weights[0].device))
+        self.register_buffer("square", torch.zeros_like(self.mean))
+        self.register_buffer("count", torch.zeros((), dtype=torch.int64))
+
+    def flat(self, gradients: Sequence[Tensor | None]) -> Tensor:
+        pairs = zip(gradients, self.weights, strict=True)
+        parts = (torch.zeros_like(w) if g is None else g.to_dense() for g, w in pairs)
+        return torch.cat([part.flatten().float() for part in parts])
+
+    @torch.no_grad()
     def step(self, gradient: Tensor, learning_rate: float) -> None:
         norm = float(gradient.norm())
         if not norm < float("inf"):
-            raise FloatingPointError("the loss is no longer a number")
-        gradient = gradient * min(1, _MAX_NORM / (norm + 1e-12))
-        mean, square, count = (
-            self.state["mean"],
-            self.state["square"],
-            int(self.state["count"].add_(1)),
-        )
-        mean.lerp_(gradient, 1 - _MOMENTUM)
-        square.lerp_(gradient.square(), 1 - _SQUARES)
+            raise FloatingPointError("the loss is no longer a number (NaN)")
+        gradient, count = gradient * min(1, _MAX_NORM / (norm + 1e-12)), int(self.count.add_(1))
+        self.mean.lerp_(gradient, 1 - _MOMENTUM)
+        self.square.lerp_(gradient.square(), 1 - self._squares)
 
-        move = mean / (1 - _MOMENTUM**count) / ((square / (1 - _SQUARES**count) + 1e-16).sqrt())
-        ahead = gradient.lerp(mean, _MOMENTUM)
-        for part, direction in zip(self._parts(move), self._parts(ahead), strict=True):
-            if part.ndim == 2 and min(part.shape) >= _SMALLEST_HIDDEN:
-                # The factor gives the step about the size of Adam's, so one rate serves both.
-                torch.mul(_orthogonalised(direction), 0.2 * max(part.shape) ** 0.5, out=part)
-        self.weights.mul_(1 - learning_rate * _DECAY).sub_(move, alpha=learning_rate)
+        spread = (self.square / (1 - self._squares**count)).add_(1e-16).sqrt_()
+        moves = self._parts(self.mean.div(1 - _MOMENTUM**count).div_(spread))
+        ahead = self._parts(gradient.lerp(self.mean, _MOMENTUM))
+        for place in self._hidden:
+            # The factor gives the step about the size of Adam's, so one rate serves both.
+            moves[place] = _orthogonalised(ahead[place]) * (0.2 * max(ahead[place].shape) ** 0.5)
+        is_used = torch.stack(torch._foreach_norm(self._parts(gradient))).tolist()
+        if used := [weight for weight, size in zip(self.weights, is_used, strict=True) if size]:
+            torch._foreach_mul_(used, 1 - learning_rate * self._decay)
+        torch._foreach_add_(self.weights, moves, alpha=-learning_rate)
 
     def _parts(self, vector: Tensor) -> list[Tensor]:
-        parts = vector.split([parameter.numel() for parameter in self._parameters])
-        return [part.view_as(like) for part, like in zip(parts, self._parameters, strict=True)]
+        parts = zip(vector.split(self._sizes), self.weights, strict=True)
+        return [part.view(weight.shape) for part, weight in parts]

@@ -12,6 +12,7 @@ class Stopwatch:
 
     @contextmanager
     def __call__(self, part: str) -> Iterator[None]:
-        start = perf_counter()
+        """What is timed within a part does not count for it too."""
+        start, inner = perf_counter(), sum(self.seconds.values())
         yield
-        self.seconds[part] += perf_counter() - start
+        self.seconds[part] += perf_counter() - start - (sum(self.seconds.values()) - inner)

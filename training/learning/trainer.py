@@ -1,28 +1,30 @@
-"""The training loop: play, learn, and keep track of it."""
+"""The training loop: update, keep track of it, and save."""
 
 import json
 import os
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
+import numpy as np
 import torch
+from torch import nn
 
-from chinchon_env.agents.resolve import find_agent
-from chinchon_env.spec.registry import find_game
+from chinchon_env.errors import WrongTypeError, brief
 
-from ..agents import checkpoint_of
 from ..config import Config
-from ..networks import Shape
-from ..storage.checkpoint import Checkpoint, decode_checkpoint
-from ..storage.runs import Run, newest_checkpoint, open_run, own_checkpoints
-from .distributed import Distributed, RankLostError, join_processes
+from .distributed import RankLostError, join_processes
 from .learner import Learner
 from .logger import RunLogger
 from .machine import tuned_for_training
+from .preparation import check_config, prepare
+from .stopping import StopRequests
+
+__all__ = ["TrainingError", "check_config", "train"]
+
+Callback = Callable[[dict[str, Any], nn.Module], Any]
 
 
 class TrainingError(OSError):
@@ -30,25 +32,45 @@ class TrainingError(OSError):
 
 
 def train(
-    config: Config, out: str | os.PathLike[str], *, resume: bool = False, quiet: bool = False
+    config: Config,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    quiet: bool = False,
+    callbacks: Sequence[Callback] = (),
+    agents: Mapping[str, Any] | None = None,
 ) -> Path:
-    """Train into the folder `out`, and give its path. Under `torchrun`, every rank calls this.
+    """Train an agent. Under `torchrun`, every rank calls this.
 
     Ctrl-C or SIGTERM saves a checkpoint and then raises KeyboardInterrupt.
+
+    Args:
+        config: what to train, and for how long.
+        out: the run's folder.
+        resume: go on with the run that is in `out`.
+        quiet: show no progress bar.
+        callbacks: each is called as `callback(metrics, network)` after every update, on rank 0,
+            with that update's line of metrics. If one returns False, training saves and stops.
+        agents: objects or factories that some names in `opponents` or `monitor` stand for.
+
+    Returns:
+        The run's folder, which is itself an agent.
     """
     folder = Path(out).expanduser()
+    if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
+        raise WrongTypeError(f"callbacks must be a list of functions, not {brief(callbacks)}")
     with ExitStack() as stack:
         stack.enter_context(tuned_for_training(config.threads))
         distributed = stack.enter_context(join_processes(config.device))
-        learner, run = _prepare(config, folder, resume, distributed, stack)
+        learner, run = prepare(config, folder, resume, agents or {}, distributed, stack)
         try:
             logger = RunLogger(learner, run, stack, quiet) if run else None
-            _loop(learner, logger, stack.enter_context(_stop_requests()))
+            _Loop(learner, logger, callbacks, StopRequests(stack)).run()
         except FloatingPointError as error:
-            advice = "resume it with a lower learning_rate"
-            raise TrainingError(
-                f"{error}. The last checkpoint in {folder} is good: {advice}"
-            ) from None
+            advice = (
+                f"The last checkpoint in {folder} is good: resume it with a lower learning_rate"
+            )
+            raise TrainingError(f"{error}. {advice}") from None
         except OSError as error:
             cause = error if isinstance(error, RankLostError) else error.strerror or error
             raise TrainingError(
@@ -57,96 +79,98 @@ def train(
     return folder
 
 
-def _loop(learner: Learner, logger: RunLogger | None, stop: threading.Event) -> None:
-    distributed, saved_at, must_save = learner.distributed, perf_counter(), learner.updates == 0
-    must_stop = False
-    learner.seconds = json.loads(distributed.exchange(json.dumps(learner.seconds).encode())[0])
-    while True:
-        if must_save:
-            content, saved_at = learner.checkpoint(), perf_counter()
-            if logger:
-                logger.run.write_checkpoint(learner.steps, content)
-        if learner.progress >= 1:
-            return
-        if must_stop:
-            raise KeyboardInterrupt
+class _Loop:
+    """One process abandons the update in hand when it must stop, and saves the snapshot before it.
 
-        start = perf_counter()
+    Several ranks finish the update, as they can only save together.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        logger: RunLogger | None,
+        callbacks: Sequence[Callback],
+        stop: StopRequests,
+    ) -> None:
+        self._learner, self._logger, self._stop = learner, logger, stop
+        self._distributed, self._callbacks = learner.distributed, callbacks if logger else ()
+        learner.seconds = json.loads(
+            self._distributed.exchange(json.dumps(learner.seconds).encode())[0]
+        )
+        self._snapshot, self._saved_at = learner.snapshot(), perf_counter()
+        self._is_saved = learner.updates > 0
+
+    def run(self) -> None:
+        learner, is_alone = self._learner, self._distributed.size == 1
+        self._save()
+        while learner.progress < 1:
+            try:
+                with self._stop.at_once(is_alone):
+                    line = self._update()
+                    is_ended, failure = self._call_back(line)
+            except FloatingPointError:
+                raise
+            except BaseException:
+                if is_alone:
+                    self._save()
+                raise
+            self._snapshot, self._is_saved = learner.snapshot(), False
+            if self._logger:
+                self._logger.write(line)
+
+            # The ranks agree on whether to save, and to stop.
+            news = torch.tensor(
+                [self._is_due(), is_ended, self._stop.is_requested], dtype=torch.int64
+            )
+            is_due, is_ended, is_interrupted = self._distributed.total(news).tolist()
+            if is_due or is_ended or is_interrupted or learner.progress >= 1:
+                self._save()
+            if failure:
+                raise failure
+            if is_interrupted and learner.progress < 1:
+                raise KeyboardInterrupt
+            if is_ended:
+                return
+
+    def _update(self) -> dict[str, Any]:
+        """The ranks agree on the count, and on the first one's clock."""
+        learner, start, before = self._learner, perf_counter(), self._learner.progress
         decisions, measures = learner.improve()
-        now = perf_counter()
-
-        # The ranks agree on the count, on the first rank's clock, and on whether to save and stop.
-        is_due = distributed.leads and now - saved_at >= learner.config.checkpoint_seconds
-        news = [decisions, (now - start) * distributed.leads, is_due, stop.is_set()]
-        steps, seconds, due, stops = distributed.total(
-            torch.tensor(news, dtype=torch.float64)
-        ).tolist()
-        before = learner.progress
+        own = [decisions, (perf_counter() - start) * self._distributed.leads]
+        steps, seconds = self._distributed.total(torch.tensor(own, dtype=torch.float64)).tolist()
         learner.steps += int(steps)
         learner.seconds += seconds
-        must_stop = stops > 0
-        must_save = must_stop or due > 0 or learner.progress >= 1
-        if logger:
-            logger.note(measures | {"steps_per_second": steps / seconds}, before)
+        measures["steps_per_second"] = steps / seconds
+        return self._logger.line(measures, before) if self._logger else {}
 
+    def _call_back(self, line: dict[str, Any]) -> tuple[bool, Exception | None]:
+        """Whether a callback has ended the run, and the error to raise once that is saved."""
+        is_ended = False
+        for callback in self._callbacks:
+            try:
+                answer = callback(dict(line), self._learner.model.network)
+            except Exception as error:
+                name = getattr(callback, "__name__", type(callback).__name__)
+                failure = TrainingError(f"the callback {name} raised {error!r}")
+                failure.__cause__ = error
+                return True, failure
+            is_ended |= answer is False or answer is np.False_
+        return is_ended, None
 
-def _prepare(
-    config: Config, folder: Path, resume: bool, distributed: Distributed, stack: ExitStack
-) -> tuple[Learner, Run | None]:
-    """The first rank finds the starting point, and tells the others."""
-    run, start, resumed = None, None, None
-    if distributed.leads:
-        if config.init:  # it sets the network, but may be gone by the time that a run resumes
-            has_begun = resume and own_checkpoints(folder)
-            start = newest_checkpoint(folder) if has_begun else _initial_weights(config)
-            config = config.changed(Shape.of(start.config)._asdict())
-        _check_agents(config)
-        run = stack.enter_context(open_run(folder, resume))
-        resumed = run.last_state(config)
-        start = resumed or start
-    told = distributed.exchange(json.dumps([config.as_dict(), bool(resumed)]).encode())[0]
-    settings, resumes = json.loads(told)
-    raw = distributed.exchange(start.raw if start else b"")[0]
+    def _is_due(self) -> bool:
+        config, logger = self._learner.config, self._logger
+        if logger is None:
+            return False
+        is_late = perf_counter() - self._saved_at >= config.checkpoint_seconds
+        return is_late or logger.run.is_milestone(self._learner.steps, config.checkpoint_steps)
 
-    learner = Learner(Config.of(settings), distributed)
-    if raw:
-        start = start or decode_checkpoint(folder, raw)
-        (learner.resume_from if resumes else learner.start_from)(start)
-    return learner, run
-
-
-def _initial_weights(config: Config) -> Checkpoint:
-    game = find_game(config.game)
-    checkpoint = checkpoint_of(config.init, game)
-    if checkpoint is None:
-        raise ValueError(
-            f"init = {config.init!r} is not a checkpoint, a run's folder or pretrained"
-        )
-    checkpoint.network_for(game)
-    return checkpoint
-
-
-def _check_agents(config: Config) -> None:
-    """Find a wrong name or network before anything is written."""
-    game = find_game(config.game)
-    Shape.of(config).kind_for(game)
-    for name in (*config.other_agents(), config.monitor):
-        if name:
-            find_agent(name, game)
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Let the update in hand finish when asked to stop. A second Ctrl-C does not wait."""
-    stop = threading.Event()
-
-    def ask_to_stop(number: int, frame: object) -> None:
-        if stop.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        stop.set()
-
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, ask_to_stop))
-        yield stop
+    def _save(self) -> None:
+        if not self._is_saved:
+            content = self._learner.checkpoint(self._snapshot)
+            if self._logger:
+                steps, every = (
+                    self._snapshot.progress["steps"],
+                    self._learner.config.checkpoint_steps,
+                )
+                self._logger.run.write_checkpoint(steps, content, every)
+            self._is_saved, self._saved_at = True, perf_counter()

@@ -1,33 +1,28 @@
-"""The networks, by name."""
+"""Networks: ours, how users add theirs, and the `Model` that runs any of them."""
 
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-from chinchon_env.spec.game import Game
+from torch import nn
 
-from ..config import Config
-from .base import Features, Network
+from .registry import C, Registry
 
-__all__ = ["Features", "Network", "Shape"]
+NETWORKS = Registry(
+    "network", nn.Module, __name__, ("mlp", "recurrent", "attention", "card_scorer", "move_scorer")
+)
 
 
-class Shape(NamedTuple):
-    """All that it takes to build a network again."""
+def register_network(name: str) -> Callable[[C], C]:
+    """A class decorator that lets configs and checkpoints name a `torch.nn.Module`.
 
-    network: str
-    width: int
-    move_width: int
+    The class is made as `Class(env, **network_args)`, where `env` is an idle game with the names,
+    layouts and rules. `forward(obs)` takes a dict of tensors: `observation` (float32 [n, size]),
+    `action_mask` (int8 [n, actions]) and whatever the attribute `extras` names. It returns logits
+    [n, actions], of which only the legal count, and values [n].
 
-    @classmethod
-    def of(cls, config: Config) -> "Shape":
-        return cls(config.network, config.width, config.move_width)
+    With a method `initial_memory(n)`, which gives a tensor of n rows, the network is recurrent:
+    `forward(obs, memory)` then returns the logits, the values and the next memory.
 
-    def kind_for(self, game: Game) -> Any:
-        module = import_module(f".{self.network}", __name__)  # it may load its game's engine
-        kind = getattr(module, self.network.title().replace("_", ""))
-        if kind.game_name not in (None, game.name):
-            raise ValueError(f"the network {self.network} is for {kind.game_name}, not {game.name}")
-        return kind
-
-    def build(self, game: Game) -> Network:
-        return self.kind_for(game)(game, self.width, self.move_width)
+    Args:
+        name: what the config's `network` calls it, in any letter case.
+    """
+    return NETWORKS.register(name)

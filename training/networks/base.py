@@ -1,65 +1,73 @@
-"""What the trainer asks of a network."""
+"""What our own networks share."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from chinchon_env.spec.game import Game
-
-FORBIDDEN = -1e9
-Features = tuple[Tensor, ...]
+Array = np.ndarray
+Features = dict[str, Tensor]
 
 
-class Network(nn.Module):
-    """A policy and a value, in two stages, so that PPO prepares each observation only once."""
+class FeatureNetwork(nn.Module):
+    """A network that scores the legal moves alone, from features that have no weights.
 
-    game_name: str | None = None
-    """The one game that it is made for, if it is not for all."""
-    value_unit: Tensor
-    """The reward that a value of 1 stands for."""
+    The features exist twice, and a test holds the two equal: in torch, for `forward` and so for
+    ONNX; and compiled, which is many times quicker and lets training make them only once.
+    """
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, env: Any, game: str) -> None:
         super().__init__()
-        self.blocks = game.observation.blocks
-        self.actions = len(game.actions)
-        self.register_buffer("value_unit", torch.ones(()))
+        if env.game_name != game:
+            raise ValueError(f"it is for {game}, not {env.game_name}")
 
-    @property
-    def device(self) -> torch.device:
-        return self.value_unit.device
-
-    def encode(self, observation: Tensor, legal: Tensor) -> Features:
-        """What `score` needs of n positions. Nothing here is learnt."""
+    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
+        """Of n positions, and of the m legal moves: `actions[i]` in the position `rows[i]`."""
         raise NotImplementedError
 
-    def score(self, features: Features) -> tuple[Tensor, Tensor]:
-        """[n, actions] logits, of which only the legal ones count, and [n] values."""
+    def compiled_features(
+        self, observations: Array, counts: Array, actions: Array
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The same, from each position's number of moves: those by position, and those by move."""
         raise NotImplementedError
 
-    def forward(self, features: Features, legal: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probability of each action, and the value of each position."""
-        logits, values = self.score(features)
-        return torch.where(legal, logits, FORBIDDEN).log_softmax(1), values
+    def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """[m] logits and [n] values."""
+        raise NotImplementedError
 
-    def probabilities(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        legal = action_mask != 0
-        return self(self.encode(observation, legal), legal)[0].exp()
+    def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        rows, actions = (obs["action_mask"] != 0).nonzero().unbind(1)
+        logits, values = self.score(self.features(obs["observation"], rows, actions), rows)
+        return logits.new_zeros(obs["action_mask"].shape).index_put((rows, actions), logits), values
 
-    def blank_features(self, game: Game) -> Features:
-        """Those of a made-up position, from which the layers take their sizes."""
-        return self.encode(torch.zeros(1, game.observation.size), torch.ones(1, self.actions) > 0)
 
-    def block(self, observation: Tensor, name: str) -> Tensor:
-        """One block of each observation, flat."""
-        return observation[:, self.blocks[name].slice]
+class Constants(nn.Module):
+    """Arrays that follow a network to its device, but not into a checkpoint."""
 
-    def constant(self, name: str, values: object, dtype: torch.dtype = torch.float32) -> None:
-        """Keep a table that follows the network to its device, but not into a checkpoint."""
-        self.register_buffer(name, torch.tensor(values, dtype=dtype), persistent=False)
+    def __init__(self, **arrays: Array) -> None:
+        super().__init__()
+        for name, array in arrays.items():
+            self.register_buffer(name, torch.tensor(array), persistent=False)
+
+    def __getattr__(self, name: str) -> Any:
+        return super().__getattr__(name)
 
 
 def output_layer(inputs: int, outputs: int) -> nn.Linear:
-    """An output layer that starts near zero, so that the first policy is nearly uniform."""
+    """It starts near zero, so that the first policy is nearly uniform."""
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=0.01)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+def two_layers(inputs: int, width: int) -> nn.Sequential:
+    relu = nn.ReLU(inplace=True)
+    return nn.Sequential(nn.Linear(inputs, width), relu, nn.Linear(width, width), relu)
+
+
+def sizes_of(env: Any) -> tuple[int, int]:
+    """The length of an observation, and the number of actions."""
+    ends = (block.slice.stop for block in env.observation_layout.values())
+    return max(ends), len(env.action_features)

@@ -1,23 +1,20 @@
 """A plain network, for any game."""
 
+from typing import Any
+
 from torch import Tensor, nn
 
-from chinchon_env.spec.game import Game
+from . import register_network
+from .base import output_layer, sizes_of, two_layers
 
-from .base import Features, Network, output_layer
 
+@register_network("mlp")
+class Mlp(nn.Module):
+    def __init__(self, env: Any, width: int = 128) -> None:
+        super().__init__()
+        size, actions = sizes_of(env)
+        self.body, self.head = two_layers(size, width), output_layer(width, 1 + actions)
 
-class Mlp(Network):
-    def __init__(self, game: Game, width: int, move_width: int) -> None:
-        super().__init__(game)
-        self.body = nn.Sequential(
-            nn.Linear(game.observation.size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        )
-        self.head = output_layer(width, self.actions + 1)
-
-    def encode(self, observation: Tensor, legal: Tensor) -> Features:
-        return (observation,)
-
-    def score(self, features: Features) -> tuple[Tensor, Tensor]:
-        out = self.head(self.body(features[0]))
+    def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        out = self.head(self.body(obs["observation"]))
         return out[:, 1:], out[:, 0]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from .outputs import write_atomically
@@ -26,32 +26,43 @@ def read_metrics(folder: Path) -> Iterator[Line]:
                 except ValueError:
                     continue
                 if isinstance(line, dict) and isinstance(line.get("update"), int):
-                    if line.get("format", FORMAT) != FORMAT:
-                        raise ValueError(f"{folder / METRICS} needs a newer chinchon-env")
+                    if isinstance(version := line.get("format"), int) and version > FORMAT:
+                        raise ValueError(
+                            f"{folder / METRICS} needs a newer version of chinchon-env"
+                        )
                     yield line
 
 
 class MetricsWriter:
     def __init__(self, folder: Path, updates: int) -> None:
-        """Keep the lines of the first `updates` updates: later ones are about to be made again."""
-        kept = [line for line in read_metrics(folder) if line["update"] <= updates]
-        self.seconds = kept[-1].get("seconds", 0.0) if kept else 0.0
-        self._lines = folder / METRICS
-        write_atomically(self._lines, b"".join(map(_as_json, kept)))
-
-        (folder / TENSORBOARD).mkdir(exist_ok=True)
-        for old in (folder / TENSORBOARD).glob("events.out.tfevents.*.chinchon"):
-            old.unlink()
-        self._events = folder / TENSORBOARD / f"events.out.tfevents.{int(time.time())}.chinchon"
-        self._log(
-            [Event(wall_time=time.time(), file_version="brain.Event:2"), *map(_as_event, kept)]
-        )
+        """The lines after the first `updates` updates are about to be made again."""
+        self._folder = folder
+        self._events: Any = None
+        self._kept = [line for line in read_metrics(folder) if line["update"] <= updates]
+        self.last = self._kept[-1] if self._kept else {}
+        self.seconds = self.last.get("seconds", 0.0)
 
     def write(self, line: Line) -> None:
+        if self._events is None:
+            self._begin()
         line = {"format": FORMAT, **line}
-        with self._lines.open("ab") as file:
+        with (self._folder / METRICS).open("ab") as file:
             file.write(_as_json(line))
         self._log([_as_event(line)])
+
+    def _begin(self) -> None:
+        """TensorBoard reads event files in the order of their names, and at a `START` forgets what
+        came from that step on. So a resumed run adds a file, and leaves the old ones."""
+        write_atomically(self._folder / METRICS, b"".join(map(_as_json, self._kept)))
+        self._kept.clear()
+        folder = self._folder / TENSORBOARD
+        folder.mkdir(exist_ok=True)
+        older = (path.name.split(".")[3] for path in folder.glob("events.out.tfevents.*.chinchon"))
+        stamp = max([int(time.time()), *(int(each) + 1 for each in older if each.isdecimal())])
+        self._events = folder / f"events.out.tfevents.{stamp}.chinchon"
+        start = Event(wall_time=time.time(), step=self.last.get("steps", 0) + 1)
+        start.session_log.status = SessionLog.START
+        self._log([Event(wall_time=time.time(), file_version="brain.Event:2"), start])
 
     def _log(self, events: list[Any]) -> None:
         # TensorBoard's own writer has a thread, in which a full disk would go unnoticed.

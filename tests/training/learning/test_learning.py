@@ -6,60 +6,33 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_env.spec.registry import find_game
-from chinchon_training import evaluate, load_agent, load_config, seeds, train
-from chinchon_training.learning.collector import Collector, Turn, advantages
-from chinchon_training.learning.timing import Stopwatch
-from chinchon_training.networks import Shape
-from chinchon_training.networks.policy import draw
-from chinchon_training.storage.runs import newest_checkpoint
+from chinchon_env.simulator import Simulator
+from chinchon_training import Config, evaluate, load_agent, load_config, train
+from chinchon_training.storage.runs import checkpoint_paths, newest_checkpoint
+from tests import released
 
 
-def turn(seat, value, gains=None):
-    ended = np.array([0] if gains else [], int)
-    gains = np.array([gains] if gains else []).reshape(-1, 2)
-    return Turn(np.array([0]), np.array([seat]), np.array([value]), ended, gains)
+def test_training_monitoring_and_evaluation_share_no_deal(tiny, tmp_path, monkeypatch):
+    dealt, start = [], Simulator.start
 
+    def note(self, rows, seeds, episodes):
+        start(self, rows, seeds, episodes)
+        dealt.extend(self.states[["seed", "episode"]][rows].tolist())
 
-def test_advantages_of_a_short_game_worked_by_hand():
-    turns = [turn(0, 0.1), turn(1, 0.2), turn(0, 0.4, gains=[1, -1]), turn(1, 0.3), turn(1, 0.5)]
-    found = advantages(turns, games=1, seats=2, gae_lambda=0.5)
-    winner_last, loser = 1 - 0.4, -1 - 0.2  # the loser pays, though the last move was not its own
-    expected = [0.4 - 0.1 + 0.5 * winner_last, loser, winner_last, 0.5 - 0.3, np.nan]
-    np.testing.assert_allclose(np.concatenate(found), expected)
+    def deals_of(work):
+        dealt.clear()
+        work()
+        return {deal for deal in dealt if deal[0] == 5}
 
-
-def test_what_a_matchs_deals_pay_adds_up_to_its_reward(tiny):
-    rollout = Collector(find_game("chinchon"), tiny(games=1), 0, Stopwatch())
-    tables, env = rollout.simulator, chinchon_v0.env()
-    env.reset(seed=0, options={"episode": seeds.TRAINING})
-    bot, total = load_agent("greedy", env), tables.potential(tables.all)[0]
-    while not env.terminations[env.agent_selection]:
-        action = bot.act(env.last()[0])
-        env.step(action)
-        tables.advance(tables.all, np.array([action]))
-        total += rollout._settle(tables.all, np.array([action]))[1].sum(0)
-    assert env.view("player_0")["deals_played"] > 1
-    np.testing.assert_allclose(total, list(env.rewards.values()), atol=1e-9)
-
-
-def test_forced_moves_take_no_network_time(tiny):
-    game, config = find_game("sasaki"), tiny("sasaki", horizon=64)
-    rollout, network = Collector(game, config, 0, Stopwatch()), Shape.of(config).build(game)
-    minibatches = rollout.collect(network, [None], np.random.default_rng(0))
-    assert min(minibatch.decisions.legal.sum(1).min() for minibatch in minibatches) > 1
-
-
-def test_an_impossible_action_is_never_drawn():
-    probs = np.tile(np.float32([0, 0.25, 0, 0.75, 0]), (20_000, 1))
-    counts = np.bincount(draw(probs, np.random.default_rng(0)), minlength=5)
-    assert counts[[0, 2, 4]].sum() == 0
-    assert counts[1] == pytest.approx(5_000, abs=250)
-
-
-def test_training_monitoring_and_evaluation_share_no_deal():
-    assert seeds.training_episodes(rank=4_095, games=2**16).max() + 2**32 <= seeds.MONITORING
-    assert seeds.MONITORING + 10**10 < seeds.EVALUATION
+    monkeypatch.setattr(Simulator, "start", note)
+    config = tiny("sasaki", seed=5, steps=4_000, monitor_games=40)
+    trained = deals_of(lambda: train(config, tmp_path / "a", quiet=True))
+    watched = config.changed({"monitor": "greedy"})
+    monitored = deals_of(lambda: train(watched, tmp_path / "b", quiet=True)) - trained
+    evaluated = deals_of(lambda: evaluate("greedy", "greedy", game="sasaki", games=400, seed=5))
+    assert (len(monitored), len(evaluated)) == (10, 100)
+    assert len(trained) > 100
+    assert not (trained | monitored) & evaluated
 
 
 @pytest.mark.parametrize(("game", "at_least"), [("chinchon", -0.4), ("sasaki", 0.1)])
@@ -81,6 +54,7 @@ def test_a_run_holds_its_config_checkpoints_and_metrics(runs):
     assert checkpoint.header["observation"]["version"] == "sasaki_v0"
     lines = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     assert [line["update"] for line in lines] == [1, 2, 3]
+    assert all(0 <= line["clipped_share"] < 1 >= line["explained_variance"] for line in lines)
     assert lines[-1]["steps"] == checkpoint.steps
     events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("score")
     assert [event.value for event in events] == pytest.approx([line["score"] for line in lines])
@@ -98,6 +72,8 @@ def test_a_policy_takes_one_row_or_many(runs, game, module):
     assert not probs[step.action_mask == 0].any()
     assert agent.act(obs).tolist() == probs.argmax(1).tolist()
     assert type(agent.act(one)) is int
+    with pytest.raises(ValueError, match="row 0 has a NaN"):
+        agent.act(one | {"observation": np.nan * one["observation"]})
     with pytest.raises(ValueError, match="not to act"):
         agent.act(one | {"action_mask": 0 * one["action_mask"]})
 
@@ -123,9 +99,75 @@ def test_init_starts_from_a_checkpoints_weights_and_shape(tiny, runs, tmp_path):
         ({"network": "move_scorer"}, "is for sasaki"),
         ({"device": "abacus"}, "abacus"),
         ({"init": "expert"}, "not a checkpoint"),
+        ({"monitor": "search:2000000"}, "budget"),
+        ({"network": "card_scorre"}, "did you mean 'card_scorer'"),
+        ({"algorithm": "ppi"}, "did you mean 'ppo'"),
+        ({"algorithm_args": {"critik": True}}, "did you mean 'critic'"),
+        ({"algorithm": "nfsp", "algorithm_args": {"epsilon": 2}}, "epsilon"),
+        ({"algorithm": "bc"}, "algorithm_args.records"),
+        ({"algorithm": "bc", "algorithm_args": {"records": "none.jsonl"}}, "none.jsonl"),
     ],
 )
 def test_a_bad_run_leaves_nothing_behind(tiny, tmp_path, changes, message):
     with pytest.raises(ValueError, match=message):
         train(tiny(**changes), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("game", ["chinchon", "sasaki"])
+def test_init_changes_nothing_that_the_agent_says(tmp_path, game):
+    run = train(Config(game, init="pretrained", steps=1, games=8, monitor=""), tmp_path, quiet=True)
+    assert released.opinions(checkpoint_paths(run)[0], game) == released.opinions(
+        "pretrained", game
+    )
+
+
+def test_a_size_that_cannot_fit_is_refused_with_its_settings(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("chinchon_env.memory._rooms", lambda: [(6e9, "here")])
+    with pytest.raises(ValueError, match=r"games=65536.*width=2048, move_width=512 needs about"):
+        train(tiny(games=65_536, width=2_048, move_width=512), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_training_leaves_the_caller_s_generator_and_threads_alone(tiny, tmp_path):
+    before = torch.get_rng_state(), torch.get_num_threads()
+    train(
+        tiny(threads=2, opponents=["past"], monitor="greedy", monitor_games=2), tmp_path, quiet=True
+    )
+    assert torch.equal(before[0], torch.get_rng_state())
+    assert before[1] == torch.get_num_threads()
+
+
+@pytest.mark.parametrize("device", ["cuda:1", "mps"])
+def test_torchrun_refuses_one_device_for_all_ranks(tiny, tmp_path, monkeypatch, device):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(ValueError, match=f"under torchrun, device cannot be '{device}'"):
+        train(tiny(device=device), tmp_path)
+
+
+def test_a_run_shorter_than_an_update_says_so(tiny, tmp_path, caplog):
+    train(tiny(steps=10), tmp_path)
+    assert "up to 512 decisions" in caplog.text
+
+
+def test_callbacks_see_each_update_and_can_stop_the_run(tiny, tmp_path):
+    seen = []
+
+    def log(metrics, network):
+        seen.append((metrics["update"], metrics["steps"], type(network).__name__))
+        return metrics["update"] < 2
+
+    run = train(tiny(), tmp_path, quiet=True, callbacks=[lambda *_: None, log])
+    assert seen == [(1, 512, "CardScorer"), (2, 1_024, "CardScorer")]
+    assert newest_checkpoint(run).steps == 1_024
+
+
+def test_a_callback_that_raises_is_named_and_costs_no_work(tiny, tmp_path):
+    def plot(metrics, network):
+        return 1 / (2 - metrics["update"])
+
+    with pytest.raises(OSError, match="callback plot raised ZeroDivisionError"):
+        train(tiny(), tmp_path, quiet=True, callbacks=[plot])
+    assert newest_checkpoint(tmp_path).steps == 1_024
+    with pytest.raises(TypeError, match="list of functions"):
+        train(tiny(), tmp_path / "other", callbacks=plot)

@@ -11,12 +11,12 @@ import time
 
 import pytest
 
-from chinchon_env import chinchon_v0
+from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_training import load_agent, train
-from chinchon_training.learning import logger
 from chinchon_training.storage.checkpoint import decode_checkpoint
 from chinchon_training.storage.outputs import write_atomically
-from chinchon_training.storage.runs import Run, checkpoint_paths, newest_checkpoint, open_run
+from chinchon_training.storage.runs import RunFolder, checkpoint_paths, newest_checkpoint, open_run
+from tests import own
 
 SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
 
@@ -77,14 +77,13 @@ def test_a_full_disk_leaves_the_last_checkpoint(tiny, tmp_path, monkeypatch):
     assert newest_checkpoint(train(tiny(), tmp_path, resume=True, quiet=True)).steps >= 1_500
 
 
-def test_a_loss_that_turns_nan_is_never_saved(tiny, tmp_path, monkeypatch):
-    def poison(self, measures, progress_before):
-        if self._learner.updates == 2:
-            next(self._learner.network.parameters()).data.fill_(float("nan"))
+def test_a_loss_that_turns_nan_is_never_saved(tiny, tmp_path):
+    def poison(metrics, network):
+        if metrics["update"] == 2:
+            next(network.parameters()).data.fill_(float("nan"))
 
-    monkeypatch.setattr(logger.RunLogger, "note", poison)
     with pytest.raises(OSError, match="no longer a number"):
-        train(tiny(checkpoint_seconds=0), tmp_path, quiet=True)
+        train(tiny(checkpoint_seconds=0), tmp_path, quiet=True, callbacks=[poison])
     network = load_agent(tmp_path, chinchon_v0.env()).network
     assert all(weight.isfinite().all() for weight in network.parameters())
 
@@ -106,7 +105,7 @@ def test_a_run_is_neither_overwritten_nor_resumed_as_another(tiny, runs, tmp_pat
 
 def test_old_checkpoints_are_thinned_evenly(tmp_path):
     for steps in range(200):
-        Run(tmp_path).write_checkpoint(steps, b"")
+        RunFolder(tmp_path).write_checkpoint(steps, b"")
     kept = [int(path.stem[5:]) for path in checkpoint_paths(tmp_path)]
     assert (len(kept), kept[0], kept[-3:]) == (12, 0, [197, 198, 199])
     assert max(b - a for a, b in zip(kept, kept[1:], strict=False)) < 50  # noqa: RUF007
@@ -147,17 +146,52 @@ def two_ranks(arguments):
 
 RANK = """
 import hashlib, sys
+import tests.own
 from chinchon_training import cli
-from chinchon_training.learning import trainer
+from chinchon_training.learning.trainer import _Loop
 
-def loop(learner, *rest, loop=trainer._loop):
-    loop(learner, *rest)
-    weights = b"".join(p.detach().numpy().tobytes() for p in learner.network.parameters())
-    print("ended", learner.updates, hashlib.sha256(weights).hexdigest(), file=sys.stderr)
+def run(self, run=_Loop.run):
+    run(self)
+    weights = b"".join(p.detach().numpy().tobytes() for p in self._learner.algorithm.parameters())
+    print("ended", self._learner.updates, hashlib.sha256(weights).hexdigest(), file=sys.stderr)
 
-trainer._loop = loop
+_Loop.run = run
 sys.exit(cli.main(sys.argv[1:]))
 """
+EVERY_ALGORITHM = """
+import sys
+import torch.distributed as dist
+import tests.own
+from chinchon_training import load_config, train
+
+folder, records = sys.argv[1:]
+dist.init_process_group("gloo")  # once, for all these runs
+dist.init_process_group = dist.destroy_process_group = lambda *a, **k: None
+for name in ("ppo", "mmd", "dmc", "nfsp", "bc"):
+    config = load_config(
+        "sasaki", algorithm=name, algorithm_args={"records": records} if name == "bc" else {},
+        network="test_everything", games=4, horizon=24, steps=900, monitor="",
+    )
+    train(config, f"{folder}/{name}/whole", quiet=True)
+    for callback in (lambda metrics, network: metrics["update"] < 3, lambda *_: None):
+        train(config, f"{folder}/{name}/broken", resume=True, quiet=True, callbacks=[callback])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
+def test_every_algorithm_runs_and_resumes_on_two_ranks_with_a_user_s_network(tmp_path, records):
+    ranks = two_ranks([sys.executable, "-c", EVERY_ALGORITHM, tmp_path, records])
+    errors = [rank.communicate()[1] for rank in ranks]
+    assert [rank.returncode for rank in ranks] == [0, 0], errors
+    assert len(list(tmp_path.iterdir())) == 5
+    for folder in tmp_path.iterdir():
+        whole, broken = (newest_checkpoint(folder / name) for name in ("whole", "broken"))
+        assert whole.raw == broken.raw, folder.name
+        trained = {name for name, _ in own.Everything(sasaki_v0.env()).named_parameters()}
+        assert (
+            not {name.partition("network.")[2] for name in whole.resume if "ranks." in name}
+            & trained
+        )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")

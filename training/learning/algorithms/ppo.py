@@ -1,57 +1,88 @@
-"""Masked PPO: one update from one rollout."""
+"""Proximal policy optimisation (Schulman et al. 2017, arXiv 1707.06347)."""
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ...config import Config
-from ...networks import Network
-from ..collector import Minibatch
-from ..distributed import Distributed
-from ..optimiser import Optimiser
+from chinchon_env.spec import checks
 
-MEASURES = ("policy_loss", "value_loss", "entropy", "approx_kl")
-_WARM_UP = 0.01
+from ...networks.base import output_layer, two_layers
+from ...networks.decisions import Decisions, LegalPolicy
+from ..algorithm import Algorithm, Run
+from . import register_algorithm
 
 
-def update(
-    network: Network,
-    optimiser: Optimiser,
-    minibatches: list[Minibatch],
-    config: Config,
-    progress: float,
-    rng: np.random.Generator,
-    distributed: Distributed,
-) -> dict[str, float]:
-    """Improve the network, `progress` (0 to 1) of the way through a run."""
-    learning_rate = config.learning_rate * min(1 - progress, 0.1 + progress / _WARM_UP)
-    entropy_weight = config.entropy + (config.final_entropy - config.entropy) * progress
-    usable = sum(float(minibatch.usable.sum()) for minibatch in minibatches)
-    squares = sum(float(minibatch.advantages.square().sum()) for minibatch in minibatches)
-    spread = (squares / max(usable, 1)) ** 0.5 + 1e-8
-    size = max(usable, 1) / len(minibatches)
-    totals = torch.zeros(len(MEASURES), device=network.device)
-    for _ in range(config.epochs):
-        for i in rng.permutation(len(minibatches)):
-            measures = _measure(network, minibatches[i], config.clip, spread) / size
-            policy_loss, value_loss, entropy, _ = measures
-            loss = policy_loss + config.value_weight * value_loss - entropy_weight * entropy
-            optimiser.step(distributed.mean(optimiser.gradient(loss)), learning_rate)
-            totals += measures.detach()
-    means = (totals / (config.epochs * len(minibatches))).tolist()
-    return dict(zip(MEASURES, means, strict=True)) | {"learning_rate": learning_rate}
+def clipped_surrogate(log_ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
+    """[n] policy losses: -min(r A, clip(r, 1 - e, 1 + e) A), the paper's equation 7."""
+    ratio = log_ratio.exp()
+    return -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
 
 
-def _measure(network: Network, minibatch: Minibatch, clip: float, spread: float) -> Tensor:
-    """The `MEASURES`, each summed over the usable moves."""
-    (features, legal, actions, old_log_probs), advantages, returns, usable = minibatch
-    log_probs, values = network(features, legal)
+def squared_error(estimates: Tensor, returns: Tensor, unit: float) -> Tensor:
+    """[n] value losses: ((V - G) / unit)^2, from the paper's equation 9."""
+    return ((estimates - returns) / unit).square()
 
-    log_ratio = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
-    ratio, advantages = log_ratio.exp(), advantages / spread
-    gain = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-    log_probs = log_probs.clamp(min=-30)  # exp is slow far below that
-    entropy = -(log_probs.exp() * log_probs).sum(1)
-    return (
-        torch.stack([-gain, (values - returns).square(), entropy, ratio - 1 - log_ratio]) @ usable
-    )
+
+def explained_variance(values: Tensor, returns: Tensor) -> Tensor:
+    """1 - Var(G - V) / Var(G): 1 if the values foresee the returns, 0 if they are no help."""
+    return 1 - (returns - values).var(correction=0) / returns.var(correction=0)
+
+
+@register_algorithm("ppo")
+class PPO(Algorithm):
+    """With `critic`, advantages come from a second network that sees all hands.
+
+    It learns what the policy's own value misses, and never reaches the policy's inputs.
+    """
+
+    def __init__(self, run: Run, critic: bool = False, critic_width: int = 128) -> None:
+        super().__init__(run)
+        self.critic = None
+        if checks.one_of("critic", critic, (True, False)):
+            width, self.needs = checks.whole("critic_width", critic_width, 4, 2048), ("state",)
+            layers = two_layers(self.model.game.state.size, width)
+            self.critic = nn.Sequential(layers, output_layer(width, 1), nn.Flatten(0))
+
+    def act(self, batch: Decisions) -> Tensor:
+        policy, values = self.model.step(batch)
+        choice = policy.sample(self.rng)
+        batch.moves["log_prob"], batch["value"] = policy.log_probs, self._informed(batch, values)
+        return choice
+
+    def update(self) -> None:
+        config, rollout = self.config, self.collect()
+        returns = rollout.returns(rollout["value"], config.gae_lambda)
+        advantages, is_known = returns - rollout["value"], ~returns.isnan()
+        advantages = advantages / (advantages.square().nanmean().sqrt() + 1e-8)
+        if is_known.any():
+            self.log(
+                explained_variance=explained_variance(rollout["value"][is_known], returns[is_known])
+            )
+
+        for batch in self.minibatches(rollout, returns=returns, advantages=advantages):
+            policy, values = self.model(batch)
+            log_ratio = policy.at(policy.log_probs - batch.moves["log_prob"], batch["choice"])
+            policy_loss = clipped_surrogate(log_ratio, batch["advantages"], config.clip)
+            value_loss = squared_error(values, batch["returns"], config.reward_scale)
+            loss = policy_loss + config.value_weight * value_loss + self.regulariser(policy, batch)
+            if self.critic:
+                informed = self._informed(batch, values.detach())
+                critic_loss = squared_error(informed, batch["returns"], config.reward_scale)
+                loss = loss + critic_loss
+                self.log(critic_loss=critic_loss)
+            self.descend(loss.mean())
+
+            change = log_ratio.detach().expm1()
+            self.log(policy_loss=policy_loss, value_loss=value_loss, approx_kl=change - log_ratio)
+            self.log(clipped_share=change.abs() > config.clip)
+
+    def regulariser(self, policy: LegalPolicy, batch: Decisions) -> Tensor:
+        """[n] losses that keep the policy in check: here, the entropy bonus."""
+        self.log(entropy=(entropy := policy.entropy()))
+        return -self.annealed(self.config.entropy, self.config.final_entropy) * entropy
+
+    def _informed(self, batch: Decisions, values: Tensor) -> Tensor:
+        return (
+            values + self.config.reward_scale * self.critic(batch["state"])
+            if self.critic
+            else values
+        )

@@ -1,0 +1,149 @@
+"""What is collected, whom it is credited to, and who sits at the table."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+import torch
+
+from chinchon_env import chinchon_v0, make_agent
+from chinchon_env.agents.resolve import find_agent
+from chinchon_env.spec.registry import find_game
+from chinchon_training import Config, seeds, train
+from chinchon_training.learning import opponents
+from chinchon_training.learning.distributed import Distributed
+from chinchon_training.learning.learner import Learner
+from chinchon_training.learning.rollout import Rollout
+from chinchon_training.networks.decisions import Decisions
+from tests.playing import MODULES
+
+
+def learner_for(config, rank=0, **agents):
+    sources = {name: find_agent(given, find_game(config.game)) for name, given in agents.items()}
+    return Learner(config, Distributed(rank, 1, torch.device("cpu")), sources)
+
+
+def test_returns_of_a_short_game_worked_by_hand():
+    columns = {"slot": [0, 1, 0, 1, 1], "deal": [0, 0, 0, 1, 1], "legal": [2] * 5}
+    decisions = Decisions({name: torch.tensor(rows) for name, rows in columns.items()}, {})
+    rollout = Rollout(decisions, np.float32([[1, -1], [np.nan, np.nan]]))
+    values = torch.tensor([0.1, 0.2, 0.4, 0.3, 0.5])
+    # The loser pays, though the last move was not its own.
+    expected = [0.4 + 0.5 * (1 - 0.4), -1, 1, 0.5, np.nan]
+    np.testing.assert_allclose(rollout.returns(values, 0.5), expected, rtol=1e-6)
+    np.testing.assert_allclose(rollout.returns(), [1, -1, 1, np.nan, np.nan])
+    cut = rollout.returns(values, torch.tensor([1.0, 1, 0, 1, 1]))
+    assert cut[0] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(
+    ("game", "rules"), [("chinchon", {"max_turns": 3, "first_turn_close": False}), ("sasaki", {})]
+)
+def test_what_a_seat_s_deals_pay_adds_up_to_its_reward(tiny, game, rules):
+    learner = learner_for(tiny(game, games=3, horizon=200, rules=rules, seed=4))
+    rollout = learner.algorithm.collect()
+    for row, episode in enumerate(seeds.training_episodes(0, 3)):
+        env = MODULES[game].env(**rules)
+        env.reset(seed=4, options={"episode": episode})
+        start = MODULES[game].batch(1, **rules)
+        start._simulator.start(start._simulator.all, 4, episode)
+        paid = defaultdict(dict)
+        for i in np.flatnonzero(rollout["episode"] == episode):
+            while (mask := env.last()[0]["action_mask"]).sum() == 1:
+                env.step(mask.argmax())
+            seat = env.possible_agents.index(env.agent_selection)
+            assert rollout["slot"][i] == row * len(env.agents) + seat
+            paid[seat][int(rollout["deal"][i])] = rollout.payoffs[i]
+            env.step(rollout.decisions.actions[i].item())
+        while not env.terminations["player_0"]:
+            env.step(env.last()[0]["action_mask"].argmax())
+        for seat, deals in paid.items():
+            total = start.potential()[0, seat] + sum(deals.values())
+            assert total == pytest.approx(env.rewards[f"player_{seat}"], abs=1e-5)
+        assert game == "sasaki" or len(paid[0]) > 1
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "dmc"])
+def test_every_decision_is_learnt_from_once_and_forced_ones_are_not_made(tiny, algorithm):
+    learner, learnt = learner_for(tiny("sasaki", algorithm=algorithm)), []
+
+    def note(model, inputs):
+        batch = inputs[0]
+        assert batch["legal"].min() > 1
+        learnt.extend(zip(batch["episode"].tolist(), batch["turn"].tolist(), strict=True))
+
+    learner.model.register_forward_pre_hook(note)
+    made = sum(learner.improve()[0] for _ in range(8))
+    assert made == 8 * 16 * 32
+    assert len(learnt) == len(set(learnt)) == made - len(learner.collector.waiting)
+
+
+def test_ranks_play_different_deals(tiny):
+    one, other = (learner_for(tiny(), rank).algorithm.collect()["episode"] for rank in (0, 1))
+    assert not set(one.tolist()) & set(other.tolist())
+
+
+def test_the_learner_takes_each_seat_in_turn_against_opponents_by_their_weights(tiny):
+    config = tiny("sasaki", games=64, horizon=400, opponents={"self": 3, "greedy": 1})
+    rollout = learner_for(config, greedy="greedy").algorithm.collect()
+    seats = defaultdict(set)
+    for episode, slot in zip(rollout["episode"].tolist(), rollout["slot"].tolist(), strict=True):
+        seats[episode].add(slot % 4)
+    alone = [own.pop() for own in seats.values() if len(own) == 1]
+    assert len(alone) / len(seats) == pytest.approx(0.25, abs=0.05)
+    assert np.bincount(alone) / len(alone) == pytest.approx([0.25] * 4, abs=0.08)
+
+
+def test_an_episode_meets_one_past_self(tiny, monkeypatch):
+    monkeypatch.setattr(opponents, "_UPDATES_A_SNAPSHOT", 1)
+    monkeypatch.setattr(opponents, "_SNAPSHOTS", 2)
+    met, act = defaultdict(set), opponents.PastSelf.act
+
+    def note(self, simulator, rows, seen):
+        for episode in simulator.states["episode"][rows]:
+            met[episode].add(self.model.network.card_in.bias.numpy().tobytes())
+        return act(self, simulator, rows, seen)
+
+    monkeypatch.setattr(opponents.PastSelf, "act", note)
+    rules = {"max_turns": 25, "episode": "deal"}
+    learner = learner_for(tiny(games=8, opponents=["past"], rules=rules, steps=10**6))
+    for _ in range(14):
+        learner.improve()
+    assert {len(weights) for weights in met.values()} == {1}
+    assert len(set().union(*met.values())) > 4
+    assert len(learner._pool.past) < 8
+
+
+class Attentive:
+    """Has a memory, and fails if one of its public moves was made for it."""
+
+    forced = 0
+
+    def __init__(self, env, seed):
+        self.env, self.greedy = env, make_agent("greedy", env)
+
+    def reset(self):
+        self.made = []
+
+    def act(self, obs):
+        view = obs["view"]
+        assert [move for seat, move in view["history"] if seat == view["seat"]] == self.made
+        Attentive.forced += len(view["legal"]) == 1
+        move = self.env.action_name(self.greedy.act(obs))
+        self.made += [move] * (move != "decline")
+        return move
+
+
+def test_an_opponent_with_a_memory_is_asked_at_forced_moves(tiny, tmp_path):
+    config = tiny("sasaki", games=4, steps=100, opponents=["mine"])
+    train(config, tmp_path, quiet=True, agents={"mine": Attentive})
+    assert Attentive.forced > 0
+
+
+def test_a_config_stores_a_factory_by_its_name_or_says_that_it_cannot():
+    assert Config(opponents=[make_agent]).opponents == {
+        "chinchon_env.agents.baseline:make_agent": 1
+    }
+    for agent in (lambda env, seed: None, make_agent("greedy", chinchon_v0.env())):
+        with pytest.raises(ValueError, match=r"cannot store.*agents="):
+            Config(opponents=[agent])

@@ -1,0 +1,174 @@
+"""What a learning algorithm is given, and what it must do."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..config import Config
+from ..networks.decisions import Decisions
+from ..networks.model import Model
+from .collector import Collector
+from .distributed import Distributed
+from .episodes import Episodes
+from .optimiser import Optimiser
+from .rollout import Rollout
+
+_WARM_UP = 0.01
+
+
+@dataclass(frozen=True)
+class Run:
+    """What an algorithm is made with."""
+
+    config: Config
+    model: Model
+    distributed: Distributed
+
+
+class Algorithm(nn.Module):
+    """A way to learn. A subclass writes `update`, and perhaps `act`.
+
+    Every module and buffer among its attributes goes to the device, is saved and is resumed, and
+    every weight that needs a gradient gets an optimiser. Keep no other state, and draw random
+    numbers from `rng` or torch's generator: then a killed run resumes exactly.
+
+    Attributes:
+        config: the run's `Config`.
+        model: the network that the run's checkpoints play with. `model(batch)` gives a
+            `LegalPolicy` and [n] values, in units of reward.
+        progress: how far the run has come, from 0 to 1.
+        rng: a NumPy generator, seeded anew for each update and rank.
+        needs: what else to collect: `"state"`, a column that shows all hands, and `"episodes"`.
+    """
+
+    needs: tuple[str, ...] = ()
+    collector: Collector
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.config, self.model, self._distributed = run.config, run.model, run.distributed
+        self.inputs: dict[str, str] = {}
+        """The SHA-256 of each file that it reads. Resuming refuses a change."""
+        self._models = 1
+        self.begin_update(0, 0.0, np.random.default_rng(0))
+
+    def update(self) -> None:
+        """Gather decisions, usually with `collect`, and learn from them with `descend`."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method update(self)")
+
+    def act(self, batch: Decisions) -> Tensor:
+        """Choose among the legal moves of n decisions, and note in `batch` what `update` needs.
+
+        By default it samples from the policy, and notes `log_prob` and `value`.
+
+        Returns:
+            [n] choices, each the place of a move among its decision's legal ones.
+        """
+        policy, batch["value"] = self.model.step(batch)
+        choice = policy.sample(self.rng)
+        batch["log_prob"] = policy.log_prob(choice)
+        return choice
+
+    def collect(self) -> Rollout:
+        """Play `horizon` moves in each of the `games`, and give the learner's decisions."""
+        self.eval()
+        with torch.no_grad():
+            rollout, new = self.collector.collect(self.act, self.updates, self.rng)
+        self.train()
+        self.steps += new
+        return rollout
+
+    def finished_episodes(self) -> Episodes:
+        """Those that the latest `collect` finished, if `needs` names `episodes`."""
+        return Episodes.join(self.collector.finished)
+
+    def minibatches(self, rollout: Rollout | None, **targets: Tensor) -> Iterator[Decisions]:
+        """`epochs` passes over a rollout, in `horizon` random parts each.
+
+        Args:
+            rollout: None takes part in the agreement among the ranks, which then all skip.
+            targets: [n] columns to add. A decision whose target is NaN, as its deal is not over,
+                is carried into the next rollout.
+        """
+        ready, units = np.zeros(0, np.int64), 0
+        if rollout is not None:
+            ready = self._set_aside_unknown(rollout, targets)
+            rollout.decisions.columns |= targets
+            is_recurrent = self.model.is_recurrent
+            units = len(rollout["slot"][ready].unique()) if is_recurrent else len(ready) // 2
+        count = self._distributed.least(min(units, self.config.horizon))
+        for _ in range(self.config.epochs if count else 0):
+            assert rollout is not None
+            for rows in rollout.parts(ready, count, self.rng, whole=self.model.is_recurrent):
+                yield rollout.decisions.select(rows)
+
+    def descend(self, loss: Tensor) -> None:
+        """One step down the gradient of `loss`, averaged over the ranks."""
+        weights = [weight for optimiser in self._optimisers for weight in optimiser.weights]
+        gradients = iter(torch.autograd.grad(loss, weights, allow_unused=True))
+        for optimiser in self._optimisers:
+            own = [next(gradients) for _ in optimiser.weights]
+            if any(gradient is not None for gradient in own):
+                optimiser.step(self._distributed.mean(optimiser.flat(own)), self.learning_rate)
+
+    def log(self, **measures: Tensor | float) -> None:
+        """Add to this update's line of metrics, which has the mean of all that a name is given."""
+        for name, value in measures.items():
+            self._logged[name].append(torch.as_tensor(value).detach().float().mean())
+
+    def new_model(self) -> Model:
+        """Another network of the same kind, with the present weights of `model`."""
+        other = Model.build(self.config)
+        other.network.load_state_dict(self.model.network.state_dict())
+        other.value_unit, other.memory_column = self.model.value_unit, f"memory_{self._models}"
+        self._models += 1
+        return other
+
+    def annealed(self, start: float, end: float) -> float:
+        """A number that goes in a straight line from `start` to `end` over the run."""
+        return start + (end - start) * self.progress
+
+    @property
+    def learning_rate(self) -> float:
+        """The config's, after a short warm-up; it then falls to 0."""
+        return self.config.learning_rate * min(1 - self.progress, 0.1 + self.progress / _WARM_UP)
+
+    def _set_aside_unknown(self, rollout: Rollout, targets: dict[str, Tensor]) -> np.ndarray:
+        is_unknown = np.zeros(len(rollout), bool)
+        for name, target in targets.items():
+            is_nan = target.isnan().cpu().numpy()
+            if (is_nan & ~np.isnan(rollout.payoffs)).any():
+                raise FloatingPointError(f"the target {name!r} is no longer a number (NaN)")
+            is_unknown |= is_nan
+        self.collector.carry_over(rollout, np.flatnonzero(is_unknown))
+        return np.flatnonzero(~is_unknown)
+
+    # The rest is for the trainer.
+
+    def make_optimisers(self) -> None:
+        """One for each child, so that one network's large gradient does not clip another's."""
+        groups = [*(c.parameters() for c in self.children()), self.parameters(recurse=False)]
+        taken: set[Tensor] = set()
+        optimisers = []
+        for group in groups:
+            if weights := [w for w in group if w.requires_grad and w not in taken]:
+                optimisers.append(Optimiser(self.config.optimiser, weights, self))
+                taken.update(weights)
+        if not optimisers:
+            raise ValueError(f"{self.model.name} has no weights to train")
+        self._optimisers: list[Optimiser] = nn.ModuleList(optimisers)  # type: ignore[assignment]
+
+    def begin_update(self, updates: int, progress: float, rng: np.random.Generator) -> None:
+        self.updates, self.progress, self.rng = updates, progress, rng
+        self.steps = 0
+        self._logged: dict[str, list[Tensor]] = defaultdict(list)
+
+    def measures(self) -> dict[str, float]:
+        means = {name: float(torch.stack(values).mean()) for name, values in self._logged.items()}
+        return {k: v for k, v in means.items() if np.isfinite(v)} | {
+            "learning_rate": self.learning_rate
+        }

@@ -1,0 +1,30 @@
+"""Saved state as one flat dict of tensors, whose names are paths."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+
+def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {prefix + name: tensor for name, tensor in tensors.items()}
+
+
+def load_state(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:
+    """`load_state_dict`, for a module whose buffers may have grown, as a replay buffer does."""
+    for name, buffer in list(module.named_buffers()):
+        if name in tensors and (buffer.shape, buffer.dtype) != (
+            tensors[name].shape,
+            tensors[name].dtype,
+        ):
+            owner, _, leaf = name.rpartition(".")
+            setattr(
+                module.get_submodule(owner),
+                leaf,
+                torch.empty_like(tensors[name], device=buffer.device),
+            )
+    module.load_state_dict(tensors)

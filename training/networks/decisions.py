@@ -1,0 +1,211 @@
+"""Some decisions as columns of tensors, and a policy over their legal moves.
+
+Few actions are ever legal, so whatever is known move by move is kept in one flat list of the legal
+moves, the first decision's first.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from chinchon_env.core.bits import lowest, nonzero_of_32, without_lowest
+from chinchon_env.core.jit import kernel
+
+Array = np.ndarray
+INPUT = "obs."
+"""The prefix of the columns that a network is given. It never sees the others."""
+
+
+class Decisions:
+    """n decisions with m legal moves in all. `decisions[name]` reads or sets a column of n rows.
+
+    Attributes:
+        moves: the columns of m rows, of which `action` is always there.
+    """
+
+    def __init__(self, columns: dict[str, Tensor], moves: dict[str, Tensor]) -> None:
+        self.columns, self.moves = columns, moves
+
+    @classmethod
+    def of_masks(cls, masks: Array) -> Self:
+        counts, actions = np.empty(len(masks), np.int64), np.empty(np.count_nonzero(masks), "i8")
+        _list_legal(masks, counts, actions)
+        return cls({"legal": torch.from_numpy(counts)}, {"action": torch.from_numpy(actions)})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            {key: torch.cat([part.columns[key] for part in parts]) for key in parts[-1].columns},
+            {key: torch.cat([part.moves[key] for part in parts]) for key in parts[-1].moves},
+        )
+
+    def __len__(self) -> int:
+        return len(self.columns["legal"])
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.columns[name]
+
+    def __setitem__(self, name: str, column: Tensor | Array) -> None:
+        self.columns[name] = torch.as_tensor(column, device=self.device)
+
+    @property
+    def device(self) -> torch.device:
+        return self.columns["legal"].device
+
+    @property
+    def inputs(self) -> dict[str, Tensor]:
+        both = (self.columns | self.moves).items()
+        return {key.removeprefix(INPUT): value for key, value in both if key.startswith(INPUT)}
+
+    @cached_property
+    def rows(self) -> Tensor:
+        """[m]: the decision that each legal move belongs to."""
+        return torch.repeat_interleave(self["legal"], output_size=len(self.moves["action"]))
+
+    @cached_property
+    def starts(self) -> Tensor:
+        """[n]: where each decision's legal moves begin."""
+        return self["legal"].cumsum(0) - self["legal"]
+
+    @property
+    def actions(self) -> Tensor:
+        """[n]: the action of each `choice`, which counts among a decision's legal moves."""
+        return self.moves["action"][self.starts + self["choice"]]
+
+    def moves_of(self, rows: Tensor) -> Tensor:
+        counts = self["legal"][rows]
+        shifts = torch.repeat_interleave(self.starts[rows] - (counts.cumsum(0) - counts), counts)
+        return shifts + torch.arange(len(shifts), device=self.device)
+
+    def select(self, rows: Tensor | Array) -> Self:
+        """A copy of the decisions with these numbers."""
+        rows = torch.as_tensor(rows, device=self.device)
+        moves = self.moves_of(rows)
+        return type(self)(
+            {key: column.index_select(0, rows) for key, column in self.columns.items()},
+            {key: column.index_select(0, moves) for key, column in self.moves.items()},
+        )
+
+    def to(self, device: torch.device) -> Self:
+        parts = (self.columns, self.moves)
+        return type(self)(*({key: v.to(device) for key, v in part.items()} for part in parts))
+
+
+class Recording:
+    """Decisions laid end to end as they are made, while they are still in the CPU's cache."""
+
+    def __init__(self, rows: int) -> None:
+        """About so many are to come."""
+        self._expected, self.rows, self._moves = rows, 0, 0
+        self._columns: dict[str, Tensor] = {}
+        self._by_move: dict[str, Tensor] = {}
+
+    def add(self, part: Decisions) -> None:
+        if len(part):
+            growth = max(self._expected / (self.rows + len(part)), 1) * 1.25
+            self.rows = _append(part.columns, self._columns, self.rows, growth)
+            self._moves = _append(part.moves, self._by_move, self._moves, growth)
+
+    def decisions(self) -> Decisions:
+        columns = {name: rows[: self.rows] for name, rows in self._columns.items()}
+        return Decisions(
+            columns, {name: rows[: self._moves] for name, rows in self._by_move.items()}
+        )
+
+
+def _append(new: dict[str, Tensor], kept: dict[str, Tensor], start: int, growth: float) -> int:
+    for name, rows in new.items():
+        end, old = start + len(rows), kept.get(name, rows[:0])
+        if end > len(old):
+            kept[name] = rows.new_empty(int(end * growth), *rows.shape[1:])
+            kept[name][:start] = old[:start]
+        kept[name][start:end] = rows
+    return end
+
+
+class LegalPolicy:
+    """A softmax over each decision's legal moves, from their [m] `logits`."""
+
+    def __init__(self, logits: Tensor, decisions: Decisions) -> None:
+        self.logits, self._decisions = logits, decisions
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """[m]"""
+        shifted = self.logits - self.by_move(self.max(self.logits.detach()))
+        shifted = shifted.clamp(min=-80)  # so that a logit of -inf has no NaN in its gradient
+        return shifted - self.by_move(self.sum(shifted.exp()).log())
+
+    def log_prob(self, choice: Tensor) -> Tensor:
+        """[n]: of one legal move of each decision."""
+        return self.at(self.log_probs, choice)
+
+    def entropy(self) -> Tensor:
+        """[n], in nats."""
+        return -self.sum(self.log_probs.exp() * self.log_probs)
+
+    def kl(self, log_probs: Tensor) -> Tensor:
+        """[n]: the divergence of this policy from the one with these [m] log-probabilities."""
+        return self.sum(self.log_probs.exp() * (self.log_probs - log_probs))
+
+    def sample(self, rng: np.random.Generator) -> Tensor:
+        """[n] choices, drawn by their probabilities."""
+        return self.draw(self.log_probs.detach().exp(), rng)
+
+    def draw(self, weights: Tensor, rng: np.random.Generator) -> Tensor:
+        """[n] choices, drawn in proportion to [m] weights. One of weight 0 is never drawn."""
+        counts = self._decisions["legal"].cpu().numpy()
+        choices = np.empty_like(counts)
+        _draw(weights.cpu().numpy(), counts, 1 - rng.random(len(counts), np.float32), choices)
+        return torch.from_numpy(choices).to(weights.device)
+
+    def at(self, values: Tensor, choice: Tensor) -> Tensor:
+        """From [m] to [n]: the value of each decision's choice."""
+        return values.index_select(0, self._decisions.starts + choice)
+
+    def sum(self, values: Tensor) -> Tensor:
+        """From [m] to [n], over each decision's legal moves."""
+        return values.new_zeros(len(self._decisions)).scatter_add(0, self._decisions.rows, values)
+
+    def max(self, values: Tensor) -> Tensor:
+        """From [m] to [n], over each decision's legal moves."""
+        least = values.new_full([len(self._decisions)], -torch.inf)
+        return least.scatter_reduce(0, self._decisions.rows, values, "amax")
+
+    def by_move(self, values: Tensor) -> Tensor:
+        """From [n] to [m]: each decision's value, for each of its legal moves."""
+        return values.index_select(0, self._decisions.rows)
+
+
+@kernel
+def _list_legal(masks: Array, counts: Array, actions: Array) -> None:
+    found, width = 0, masks.shape[1]
+    for row in range(len(masks)):
+        before = found
+        for start in range(0, width - 31, 32):
+            allowed = nonzero_of_32(masks[row], start)
+            while allowed:
+                actions[found], allowed = start + lowest(allowed), without_lowest(allowed)
+                found += 1
+        for action in range(width - width % 32, width):
+            if masks[row, action]:
+                actions[found] = action
+                found += 1
+        counts[row] = found - before
+
+
+@kernel
+def _draw(weights: Array, counts: Array, shares: Array, choices: Array) -> None:
+    start = 0
+    for row in range(len(counts)):
+        own = weights[start : start + counts[row]]
+        aim, choice, total = shares[row] * own.sum(), 0, own[0]
+        while total < aim and choice + 1 < len(own):
+            choice += 1
+            total += own[choice]
+        choices[row] = choice
+        start += len(own)
