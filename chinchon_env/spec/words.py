@@ -7,8 +7,8 @@ from chinchon_env.errors import plain
 
 Replacement = str | Callable[[re.Match[str]], str]
 _BETWEEN_WORDS = re.compile(r"""[\s,;:.!¡¿'"()#\[\]\ufe0e\ufe0f-]+""")
-_FILLERS = "the from with off of to de del el la los las con al"
 _COMMON = {
+    "": "the from with off of to",
     "yes": "si",
     "pass": "paso pasar",
     "hint": "pista consejo",
@@ -22,14 +22,14 @@ class Words:
     """A game's own words, in any letter case and with or without accents.
 
     Args:
-        synonyms: for each word that the game itself uses, the others that mean it.
+        synonyms: for each word that the game itself uses, the others that mean it. Those
+            under "" mean nothing.
         phrases: patterns, each with what replaces it. They are applied in order, to the words
             once their synonyms are replaced, with a space between each two.
     """
 
     def __init__(self, synonyms: Mapping[str, str], phrases: Mapping[str, Replacement]) -> None:
-        tables = {"": _FILLERS}, _COMMON, synonyms
-        pairs = (pair for table in tables for pair in table.items())
+        pairs = (*_COMMON.items(), *synonyms.items())
         self._meaning = {other: word for word, others in pairs for other in plain(others).split()}
         self._phrases = [(re.compile(pattern), meant) for pattern, meant in phrases.items()]
 

@@ -8,11 +8,7 @@ from .play import EXPERT
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "agent",
-        nargs="?",
-        default=EXPERT,
-        metavar="AGENT",
-        help=f"{AGENT_HELP} (default: expert)",
+        "agent", nargs="?", default=EXPERT, metavar="AGENT", help=f"{AGENT_HELP} (default: expert)"
     )
     position = parser.add_mutually_exclusive_group(required=True)
     position.add_argument("--hand", metavar="CARDS", help='your cards, such as "1o 2o 3o 7e ..."')

@@ -35,7 +35,7 @@ _MOVES = {
 }
 
 WORDS = Words(
-    _RANKS | _MOVES | {ANY_JOKER: "comodín mono"},
+    _RANKS | _MOVES | {ANY_JOKER: "comodín mono", "": "de del el la los las con al"},
     {
         **{rf"\b([0-9]+) ?(?:de)?(?:{names})\b": rf"\1{suit}" for suit, names in _SUITS.items()},
         r"\b(?:joker|comodin|j) ?([12])\b": r"j\1",

@@ -45,7 +45,7 @@ FOLLOW = *LEAD, "play:4-4"
         (LAY_OFF, ["done", "stop", "no", "1"], "done"),
         (LAY_OFF, ["6b", "lay", "yes"], "lay:6b"),
         (RUN, ["run", "r", "y"], "run"),
-        (RUN, ["d", "n", "pass"], "decline"),
+        (RUN, ["d", "de", "n", "pass"], "decline"),
         (LEAD, ["7", "7c", "play 7"], "play:7"),
         (LEAD, ["q"], "play:Q"),
         (LEAD, ["4 4", "44", "4-4", "4C, 4S"], "play:4-4"),

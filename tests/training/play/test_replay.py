@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 
@@ -100,3 +101,22 @@ def test_a_transcript_tells_of_re_entries_and_of_seats_that_are_out(capsys, path
 def test_a_page_that_cannot_be_written_is_refused_before_the_work(capsys, tmp_path):
     status, _, err = command(capsys, "replay", SAMPLE, "--html", tmp_path, "--agent", "nobody")
     assert (status, "is a folder" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["replay", SAMPLE, "--line", 3],
+        ["replay", SAMPLE, "--line", 3, "--html", "señor.html"],
+        ["advise", "greedy", "--record", SAMPLE, "--line", 3, "--move", 1],
+        ["play", "--against", "greedy", "--hint", "greedy"],
+    ],
+)
+def test_a_terminal_that_cannot_show_an_accent_is_no_failure(
+    capsys, monkeypatch, tmp_path, arguments
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdout", screen := io.TextIOWrapper(io.BytesIO(), "cp949"))
+    assert command(capsys, *arguments)[0] == 0
+    screen.flush()
+    assert re.search(rb"Chinch\S+n|se\S+or.html", screen.buffer.getvalue())

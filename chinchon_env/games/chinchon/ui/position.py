@@ -57,9 +57,8 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
         simulator.advance(simulator.all, np.array([DRAW_STOCK]))
 
     turn = "everyone has had one turn" if game.turns else "it is the deal's first turn"
-    counts_reshuffles = game.max_reshuffles < game.max_turns
     assumed = {
-        f"{turn} (turns=TURNS PLAYED)": "turns" not in facts,
+        f"{turn} (turns=)": "turns" not in facts,
         "nobody is known to have discarded anything": True,
         "the pile is empty": not piled,
         "the pile holds only the cards given": bool(piled),
@@ -69,8 +68,9 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
         "nobody has re-entered (reentries=YOURS,NEXT,... that are left)": (
             game.is_match and game.reentries and "reentries" not in facts
         ),
-        "there has been no reshuffle (reshuffles=)": counts_reshuffles
-        and "reshuffles" not in facts,
+        "there has been no reshuffle (reshuffles=)": (
+            game.max_reshuffles < game.max_turns and "reshuffles" not in facts
+        ),
     }
     return [assumption for assumption, was_made in assumed.items() if was_made]
 
