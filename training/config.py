@@ -197,6 +197,8 @@ class Config(Checked):
             object.__setattr__(self, name, _as_count(value))
         super().__post_init__()
         self.options()
+        if self.monitor == "greedy" and "greedy" not in find_game(self.game).baselines:
+            object.__setattr__(self, "monitor", "random")
         if not (self.steps or self.seconds):
             raise ValueError("seconds or steps must be above 0")
         if self.games * self.horizon > MAX_ROLLOUT:

@@ -1,15 +1,18 @@
 """Kuhn poker gets the adapters, the trainer and the evaluator free, and has known answers."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from pettingzoo.test import api_test
 
+from chinchon_env.core.jit import compiled
 from chinchon_env.envs.aec import CardGameEnv
 from chinchon_env.envs.batch import Batch
 from chinchon_env.spec import registry
 from chinchon_training import Config, evaluate, exploit, load_agent, train
+from chinchon_training.storage.metrics import read_metrics
 from tests.kuhn import (
     BET,
     CHECK,
@@ -21,6 +24,11 @@ from tests.kuhn import (
 )
 
 QUICK = {"games": 512, "horizon": 8, "width": 32, "monitor": ""}
+
+
+@compiled
+def always_bet(game):
+    return BET
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +48,16 @@ def test_its_batch_pays_for_a_fold():
     step = games.step([CHECK] * 8)
     assert step.done.all()
     assert step.rewards.tolist() == [[1, -1]] * 8
+
+
+def test_it_trains_with_the_default_monitor_and_a_new_baseline_is_known_by_name(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tests.kuhn.GAME", replace(GAME, baselines={"bold": always_bet}))
+    run = train(Config("kuhn", steps=1_000, games=32), tmp_path, quiet=True)
+    assert any("score" in line for line in read_metrics(run))
+    assert [each["against"] for each in evaluate(run, games=4)["results"]] == ["random", "bold"]
+    assert evaluate("bold", "bold", game="kuhn", games=4)["results"][0]["mean_reward"] == 0
 
 
 def test_self_play_nears_the_value_of_the_game(tmp_path):

@@ -1,0 +1,26 @@
+"""The examples that extend the trainer."""
+
+import numpy as np
+import pytest
+
+import examples.reinforce  # noqa: F401
+from chinchon_env.spec import registry
+from chinchon_training import Config, evaluate, load_config, train
+from examples import psro
+
+
+def test_reinforce_learns(tmp_path, monkeypatch):
+    monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
+    settings = {"opponents": ["random"], "games": 512, "width": 32, "monitor": ""}
+    run = train(
+        Config("kuhn", algorithm="reinforce", steps=100_000, **settings), tmp_path, quiet=True
+    )
+    assert evaluate(run, "random", games=20_000)["results"][0]["mean_reward"] > 0.42
+
+
+def test_psro_solves_its_matrix_and_trains_against_the_mixture(tmp_path):
+    rock_paper_scissors = np.array([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
+    assert psro.equilibrium(rock_paper_scissors) == pytest.approx([0.25, 0.5, 0.25], abs=0.02)
+    mixture = psro.psro(tmp_path, rounds=2, steps=200, games=40)
+    assert mixture == {"greedy": 1}  # which two such short runs do not beat
+    assert load_config(tmp_path / "round_1" / "config.toml").opponents == mixture
