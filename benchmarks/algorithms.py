@@ -29,7 +29,8 @@ def measure(algorithm: str, seconds: float, folder: Path) -> None:
     config = load_config("sasaki", algorithm=algorithm, algorithm_args=arguments, seconds=seconds)
     run = train(config, folder / "run", quiet=True, callbacks=[note])
     scores = [
-        f"{each['mean_reward']:+.3f} ± {(each['ci95'][1] - each['ci95'][0]) / 2:.3f} against {each['against']}"
+        f"{each['mean_reward']:+.3f} ± {(each['ci95'][1] - each['ci95'][0]) / 2:.3f} "
+        f"against {each['against']}"
         for each in evaluate(run, ["greedy", "expert"], games=12_000, seed=2026)["results"]
     ]
     print(

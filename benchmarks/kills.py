@@ -71,7 +71,7 @@ def main() -> None:
         if ending(broken) != ending(whole):
             sys.exit("the two runs differ")
         print(
-            f"{args.kills} kills, the last {share:.0%} into the run: the same checkpoint and metrics"
+            f"{args.kills} kills, the last {share:.0%} of the way: the same checkpoint and metrics"
         )
 
 

@@ -11,6 +11,8 @@ from chinchon_training.learning.episodes import Episodes
 from chinchon_training.learning.optimiser import Optimiser
 from chinchon_training.learning.reservoir import Reservoir
 from chinchon_training.networks.decisions import Decisions, LegalPolicy
+from chinchon_training.networks.policy import Policy
+from tests import kuhn
 from tests.training.learning.test_collector import learner_for
 
 t = torch.tensor
@@ -94,6 +96,21 @@ def test_the_entropy_weight_keeps_the_policy_open(small_games, algorithm):
     )
     closed, opened = (measures_of(config)["entropy"] for config in configs)
     assert closed < 0.4 < 0.65 < opened
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "mmd"])
+def test_a_few_updates_learn_what_pays_and_what_a_hand_is_worth(small_games, algorithm):
+    learner = learner_for(Config("kuhn", algorithm=algorithm, games=256, steps=10**6))
+    learner.steps = 10**5
+    for _ in range(4):
+        learner.improve()
+    facing_a_bet = np.zeros((3, 9), np.float32)
+    facing_a_bet[:, :3], facing_a_bet[:, 3 + kuhn.BET] = np.eye(3), 1
+    agent = Policy(learner.model, learner.model.env, 0)
+    obs = {"observation": facing_a_bet, "action_mask": np.ones((3, 2))}
+    jack, _, king = agent.probs(obs)[:, kuhn.BET]
+    assert jack < 0.1 < 0.9 < king
+    assert agent.value(obs)[[0, 2]] == pytest.approx([-1, 2], abs=0.25)
 
 
 def test_the_schedules_run_from_start_to_end(tiny):
