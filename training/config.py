@@ -153,7 +153,7 @@ class Config(Checked):
     )
     epochs: int = number(1, 1, 100, doc="passes over each rollout")
     learning_rate: float = real(0.01, 0, 10, doc="its peak, 1% into the run; it then falls to 0")
-    entropy: float = real(0.1, 0, 10, doc="the weight of the entropy bonus at the start")
+    entropy: float = real(0.1, 0, 10, doc="the weight of PPO's entropy bonus at the start")
     final_entropy: float = real(0.01, 0, 10, doc="and at the end")
     gae_lambda: float = real(0.85, 0, 1, doc="how far along a seat's decisions an advantage looks")
     clip: float = real(0.2, 1e-3, 10, doc="PPO's bound on the change of a probability")

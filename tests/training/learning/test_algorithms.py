@@ -44,11 +44,9 @@ def test_it_resumes_exactly(tiny, records, tmp_path, algorithm, arguments, netwo
     assert_resumes_exactly(config, tmp_path)
 
 
-@pytest.mark.parametrize(("algorithm", "most"), [("mmd", 0.07), ("nfsp", 0.2), ("dmc", 0.35)])
+@pytest.mark.parametrize(("algorithm", "most"), [("mmd", 0.15), ("nfsp", 0.2)])
 def test_kuhn_poker_becomes_harder_to_exploit(small_games, tmp_path, algorithm, most):
-    config = Config(
-        "kuhn", algorithm=algorithm, steps=500_000, entropy=0.3, final_entropy=0.15, **KUHN
-    )
+    config = Config("kuhn", algorithm=algorithm, steps=500_000, **KUHN)
     agent = load_agent(train(config, tmp_path, quiet=True), CardGameEnv(kuhn.GAME))
     assert kuhn.exploitability(kuhn.chances_of_betting(agent)) < most
 

@@ -77,7 +77,7 @@ def measures_of(config, updates=6):
     ("algorithm", "loose", "tight"),
     [
         ("ppo", {"clip": 10}, {"clip": 0.001}),
-        ("mmd", {"algorithm_args.inertia": 0}, {"algorithm_args.inertia": 100}),
+        ("mmd", {"algorithm_args": {"inertia": 0, "pull": 0}}, {"algorithm_args.inertia": 100}),
     ],
 )
 def test_an_update_is_held_near_the_policy_that_played(tiny, algorithm, loose, tight):
@@ -90,12 +90,13 @@ def test_an_update_is_held_near_the_policy_that_played(tiny, algorithm, loose, t
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "mmd"])
-def test_the_entropy_weight_keeps_the_policy_open(small_games, algorithm):
-    configs = (
-        Config("kuhn", algorithm=algorithm, games=256, entropy=w, final_entropy=w) for w in (0, 5)
-    )
-    closed, opened = (measures_of(config)["entropy"] for config in configs)
-    assert closed < 0.4 < 0.65 < opened
+def test_the_entropy_bonus_or_the_magnet_keeps_the_policy_open(small_games, algorithm):
+    def entropy(weight):
+        pulls = {"pull": weight, "final_pull": weight} if algorithm == "mmd" else {}
+        settings = {"entropy": weight, "final_entropy": weight, "algorithm_args": pulls}
+        return measures_of(Config("kuhn", algorithm=algorithm, games=256, **settings))["entropy"]
+
+    assert entropy(0) < 0.4 < 0.65 < entropy(5)
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "mmd"])

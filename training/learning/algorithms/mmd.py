@@ -1,6 +1,7 @@
 """Magnetic mirror descent (Sokota et al. 2023, arXiv 2206.05825).
 
-It is PPO whose policy is pulled toward a magnet, ever more weakly, and held near its last self.
+It is PPO whose policy is pulled toward a magnet, in place of the entropy bonus, and held
+near its last self.
 """
 
 from torch import Tensor
@@ -20,21 +21,27 @@ def magnetic_penalty(to_magnet: Tensor, to_last: Tensor, pull: float, inertia: f
 
 @register_algorithm("mmd")
 class MMD(PPO):
-    """The pull, alpha, goes from the config's `entropy` to its `final_entropy`.
+    """`pull` is alpha, which goes to `final_pull`, and `inertia` is 1 / eta.
 
-    `inertia` is 1 / eta. The magnet is uniform play; or, with `magnet_every`, a copy of the policy
-    that is made anew after so many updates.
+    The magnet is a copy of the policy, made anew every `magnet_every` updates, so that play nears
+    an equilibrium however strong the pull. With 0 it is uniform play, an entropy bonus.
     """
 
     def __init__(
         self,
         run: Run,
+        pull: float = 0.25,
+        final_pull: float = 0.2,
         inertia: float = 0.1,
-        magnet_every: int = 0,
+        magnet_every: int = 20,
         critic: bool = False,
         critic_width: int = 128,
     ) -> None:
         super().__init__(run, critic, critic_width)
+        self.pulls = (
+            checks.real("pull", pull, 0, 100),
+            checks.real("final_pull", final_pull, 0, 100),
+        )
         self.inertia = checks.real("inertia", inertia, 0, 100)
         self.magnet_every = checks.whole("magnet_every", magnet_every, 0, 10**9)
         self.magnet = self.new_model().requires_grad_(False) if magnet_every else None
@@ -52,5 +59,4 @@ class MMD(PPO):
     def regulariser(self, policy: LegalPolicy, batch: Decisions) -> Tensor:
         to_magnet, to_last = policy.kl(batch.moves["magnet"]), policy.kl(batch.moves["log_prob"])
         self.log(entropy=policy.entropy(), magnet_kl=to_magnet)
-        pull = self.annealed(self.config.entropy, self.config.final_entropy)
-        return magnetic_penalty(to_magnet, to_last, pull, self.inertia)
+        return magnetic_penalty(to_magnet, to_last, self.annealed(*self.pulls), self.inertia)
