@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .agents import load_agent
     from .config import Config, load_config
+    from .evaluation.compare import compare
+    from .evaluation.crossplay import crossplay
     from .evaluation.evaluate import evaluate
     from .evaluation.tournament import tournament
     from .experiments.exploit import exploit
+    from .experiments.sweep import sweep
     from .learning.algorithm import Algorithm
     from .learning.algorithms import register_algorithm
     from .learning.trainer import train
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Algorithm",
     "Config",
+    "compare",
+    "crossplay",
     "evaluate",
     "exploit",
     "load_agent",
@@ -25,6 +30,7 @@ __all__ = [
     "register_algorithm",
     "register_network",
     "save_checkpoint",
+    "sweep",
     "tournament",
     "train",
 ]
@@ -36,6 +42,9 @@ _HOMES = {
     "register_algorithm": ".learning.algorithms",
     "register_network": ".networks",
     "save_checkpoint": ".storage.checkpoint",
+    "compare": ".evaluation.compare",
+    "crossplay": ".evaluation.crossplay",
+    "sweep": ".experiments.sweep",
     "evaluate": ".evaluation.evaluate",
     "exploit": ".experiments.exploit",
     "load_agent": ".agents",

@@ -81,8 +81,9 @@ def game_for(
 
 def trained_for(spec: Spec) -> tuple[str, dict[str, Any]] | None:
     """The name and rules of the game that `spec` was made for, if it is for one alone."""
-    if isinstance(game := getattr(spec, "_game", None), Game):  # one of our own agent objects
-        return game.name, {}
+    for game in getattr(spec, "_game", None), getattr(getattr(spec, "_model", None), "game", None):
+        if isinstance(game, Game):  # a baseline or a policy, as `load_agent` makes them
+            return game.name, {}
     stem, _ = _without_suffix(spec)
     stored = _model_of(stem) or checkpoint_of(stem)
     return (stored.game, stored.rules) if stored else None

@@ -48,11 +48,12 @@ class Inputs:
         if "slot" in self.extras:
             obs["slot"] = rows * simulator.seats + seen.seats
         if "first" in self.extras:
-            obs["first"] = self._is_first(simulator, rows, seen.seats)
+            obs["first"] = self.mark_asked(simulator, rows, seen.seats)
         return obs
 
-    def _is_first(self, simulator: Simulator, rows: Array, seats: Array) -> Array:
-        """Which of these seats were not yet asked in their episode. From now on they have been."""
+    def mark_asked(self, simulator: Simulator, rows: Array, seats: Array) -> Array:
+        """Note that `seats` of the games `rows` are asked. Gives [n] bools: true where that is
+        for the first time in the episode."""
         if self._asked_in is None:
             self._asked_in = np.zeros((len(simulator.all), simulator.seats), np.int64)
         episodes = simulator.states["starts"][rows]

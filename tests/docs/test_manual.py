@@ -15,6 +15,9 @@ SHORTER = {
     "exploit": f"{BRIEFLY} --games 4 --set monitor_games=2",
     "eval": "--games 4",
     "tournament": "--games 4",
+    "sweep": f"{BRIEFLY} --seeds 1",
+    "compare": "--games 4",
+    "crossplay": "--games 4",
     "bench": "--seconds 0.001 --game sasaki",
 }
 

@@ -207,17 +207,12 @@ def _curve(source: AgentSource, game: Game, play: Callable[[AgentSource], Duel])
     """The scores of some checkpoints of the run that `source` is from, up to its own."""
     if "run" not in source.details:
         return []
-    from ..storage.checkpoint import read_checkpoint
     from ..storage.metrics import read_metrics
-    from ..storage.runs import checkpoint_paths
+    from ..storage.runs import good_checkpoints
 
     run = Path(source.details["run"])
     clock = {line.get("steps"): line.get("seconds") for line in read_metrics(run)} | {0: 0.0}
-    earlier = [
-        each
-        for each in map(read_checkpoint, checkpoint_paths(run))
-        if each.steps <= source.details["steps"]
-    ]
+    earlier = [each for each in good_checkpoints(run) if each.steps <= source.details["steps"]]
     points = []
     for i in np.unique(np.linspace(0, len(earlier) - 1, _CURVE_POINTS).round().astype(int)):
         checkpoint = earlier[i]

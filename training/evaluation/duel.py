@@ -16,7 +16,7 @@ from chinchon_env.spec.options import Options
 from ..seeds import EVALUATION, derive
 from .common import uninterrupted
 from .seating import seat_fairly
-from .statistics import Ratio
+from .statistics import Ratio, Statistic
 
 Array = np.ndarray
 _DEALS_AT_ONCE = 512
@@ -73,10 +73,10 @@ class Duel:
         self._runner = Runner(self._simulator, self._players, skip_forced=False)
 
         self.deals = 0
-        low, high = reward_bounds(options)
+        low, high = options.reward_bounds
         self.reward = Ratio(min(low, -high), max(high, -low)) if team else Ratio(low, high)
         self.wins, self.draws = Ratio(0, 1), Ratio(0, 1)
-        self.figures = {figure.name: Ratio(*figure.bounds) for figure in game.figures}
+        self.figures = {each.name: Statistic(*each.bounds_under(options)) for each in game.figures}
         self._by_game = Ratio()
 
     def deals_for(self, games: int) -> int:
@@ -185,11 +185,6 @@ class Duel:
                 actions=[self._game.actions[action] for action in played],
                 rewards=state["rewards"][: len(seats)].tolist(),
             )
-
-
-def reward_bounds(options: Options) -> tuple[float, float]:
-    """The least and the most that a seat can get under `options`."""
-    return options.forfeit, -options.forfeit * (options.seats - 1)
 
 
 def require_teams(game: Game, team: bool, has_partner: bool) -> None:

@@ -94,6 +94,18 @@ class Ratio:
         )
 
 
+class Statistic(Ratio):
+    """A `Ratio` that finds its own `scale`: what one sample, with all its counts, could hide."""
+
+    def add(self, amounts: np.ndarray, counts: np.ndarray | None = None) -> None:
+        """As `Ratio.add`. The deviation is taken as if one more sample lay at a bound."""
+        super().add(amounts, counts)
+        if self.samples:
+            half_range = (self.bounds[1] - self.bounds[0]) / 2
+            prior = half_range**2 / (self.samples + 1) if half_range < np.inf else 0
+            self.scale = max(sqrt(self.variance + prior), 1) * self._sums[0, 1] / self.samples
+
+
 def mean_of(
     amounts: np.ndarray, scale: float, bounds: tuple[float, float], counts: np.ndarray | None = None
 ) -> Ratio:

@@ -109,11 +109,10 @@ def _entrants(name: str | None, spec: Spec, game: Game, sample: bool) -> list[Ag
     folder, has_suffix = folder_of(spec)
     if folder is None:
         return [named(find_agent(spec, game, sample=sample), name)]
-    from ..storage.checkpoint import read_checkpoint
-    from ..storage.runs import checkpoint_paths
+    from ..storage.runs import good_checkpoints
 
     sources = []
-    for checkpoint in map(read_checkpoint, checkpoint_paths(folder)):
+    for checkpoint in good_checkpoints(folder):
         label = f"{checkpoint.path}{'+sample' * has_suffix}"
         label = label if name is None else f"{name} @ {checkpoint.steps:,}"
         sources.append(checkpoint_source(label, checkpoint, game, sample or has_suffix))

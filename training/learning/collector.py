@@ -210,8 +210,8 @@ class Collector:
             seats = simulator.states["player"][rows]
             for player in self._runner.players:
                 if isinstance(player, PastSelf):
-                    player.inputs._is_first(simulator, rows, seats)
-            self._inputs._is_first(simulator, rows, seats)
+                    player.inputs.mark_asked(simulator, rows, seats)
+            self._inputs.mark_asked(simulator, rows, seats)
         if parts:
             places = np.concatenate(found)
             self.waiting = Decisions.join(parts).select(places.argsort())

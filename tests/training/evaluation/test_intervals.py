@@ -65,6 +65,24 @@ def test_a_rating_is_the_margin_over_the_average_entrant():
     assert cells[1, 0] > 0 > cells[0, 1]
 
 
+def test_intervals_keep_to_what_is_possible():
+    for seed in range(5):
+        result = evaluate("greedy", "random", games=4, seed=seed)["results"][0]
+        assert result["figures"]["turns_to_close"]["ci95"][0] >= 1
+    result = evaluate("greedy", "random", rules={"num_players": 3}, games=6)["results"][0]
+    assert result["ci95"] == [-0.5, 1]
+
+
+def test_a_rare_figure_is_not_pinned_down_by_a_few_equal_samples():
+    figures = [
+        evaluate("expert", "greedy", game="sasaki", games=20, seed=seed)["results"][0]["figures"]
+        for seed in range(40)
+    ]
+    lone = [each["reward_as_lone"] for each in figures if each["reward_as_lone"]["ci95"]]
+    assert any(each["value"] == 0 for each in lone)
+    assert all(each["ci95"][1] - each["ci95"][0] > 6 for each in lone)  # a lone win pays 3 to 12
+
+
 def test_a_precision_that_was_not_reached_is_said(chinchon):
     command = "eval greedy --against random --rule episode=deal --precision"
     for precision, reached in (("0.001", False), ("0.5", True)):

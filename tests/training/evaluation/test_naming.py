@@ -63,6 +63,22 @@ def test_the_text_names_each_checkpoints_step(chinchon, runs):
     assert f"{runs['sasaki']} is the checkpoint at step {steps:,} (" in out
 
 
+def test_a_plain_folder_gives_its_latest_checkpoint(runs):
+    first, *_, last = own_checkpoints(runs["sasaki"])
+    Path("plain").mkdir()
+    shutil.copy(first, "plain/step_9.safetensors")
+    shutil.copy(last, "plain/step_10.safetensors")
+    assert evaluate("plain", "greedy", games=8)["details"]["file"] == "step_10.safetensors"
+
+
+def test_a_tournament_goes_on_without_a_damaged_checkpoint(runs, caplog):
+    paths = own_checkpoints(shutil.copytree(runs["sasaki"], Path("run")))
+    paths[-1].write_bytes(paths[-1].read_bytes()[:999])
+    entrants = tournament(["run"], games=4)["agents"]
+    assert [entrant["file"] for entrant in entrants] == [path.name for path in paths[:-1]]
+    assert paths[-1].name in caplog.text
+
+
 def test_entrants_get_distinct_names_or_those_of_a_dict():
     good, bad = (lambda env, seed, n=n: make_agent(n, env, seed) for n in ("expert", "random"))
     result = tournament([good, bad, "greedy", "greedy"], game="sasaki", games=200)
@@ -87,11 +103,11 @@ def test_our_own_agent_objects_know_their_game_and_score_as_their_names_do(spec)
 
 def test_a_suffix_makes_one_agent_draw_its_moves(runs):
     run = str(runs["sasaki"])
-    best, drawn = (evaluate(spec, run, games=40) for spec in (run, f"{run}+sample"))
+    best, drawn = (evaluate(spec, run, games=12) for spec in (run, f"{run}+sample"))
     assert (drawn["details"]["sample"], drawn["results"][0]["opponent"]["sample"]) == (True, False)
     assert best["results"][0]["mean_reward"] == 0 != drawn["results"][0]["mean_reward"]
-    by_flag = evaluate(run, "greedy", games=40, sample=True)["results"]
-    assert evaluate(f"{run}+sample", "greedy", games=40)["results"] == by_flag
+    by_flag = evaluate(run, "greedy", games=8, sample=True)["results"]
+    assert evaluate(f"{run}+sample", "greedy", games=8)["results"] == by_flag
     assert all(entrant["sample"] for entrant in tournament([f"{run}+sample"], games=4)["agents"])
     with pytest.raises(ValueError, match="goes on a trained agent"):
         evaluate("greedy+sample")

@@ -10,8 +10,7 @@ import pytest
 
 from chinchon_env import AgentError, sasaki_v0
 from chinchon_env.records import read_records
-from chinchon_training import evaluate, tournament
-from chinchon_training.evaluation.crossplay import crossplay
+from chinchon_training import crossplay, evaluate, tournament
 from chinchon_training.seeds import EVALUATION
 
 HAND = sasaki_v0.env().observation_layout["hand"].slice

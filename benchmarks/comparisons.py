@@ -1,0 +1,107 @@
+"""Whether `sweep` and `compare` keep their promises.
+
+python benchmarks/comparisons.py --out runs/comparisons
+
+It sweeps one config twice, on different seeds, and compares the two. It then simulates experiments
+with the spreads of those runs, measures what common deals save, and kills a sweep.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from chinchon_training import compare, load_config, sweep
+from chinchon_training.evaluation.contrast import Contrast
+
+EXPERIMENTS, KILLS = 1_000, 2
+PAIRS = [("pretrained", "expert"), ("pretrained", "pretrained+sample")]
+TABLES = {"Sasaki": {"game": "sasaki"}, "Chinchón deals": {"rules": {"episode": "deal"}}}
+
+
+def two_sweeps(args: argparse.Namespace) -> np.ndarray:
+    """Gives the rewards [seeds, deals] of all their runs."""
+    for first in (0, args.seeds):
+        config = load_config(args.game, steps=args.steps, seed=first, monitor="")
+        sweep(config, args.out / f"from_{first}", args.seeds, jobs=args.jobs)
+    sides = (args.out / f"from_{first}" / "default" for first in (0, args.seeds))
+    result = compare(*sides, games=args.games, samples=True)
+    low, high = result["ci95"]
+    print(f"two sweeps differ by {result['difference']:+.3f} [{low:+.3f}, {high:+.3f}]")
+    print("their seeds:", *(f"{entry['mean_reward']:+.3f}" for entry in result["results"]))
+    print(f"common deals are worth {result['pairing_gain']:.1f} times as many", flush=True)
+    return np.array([entry["samples"] for entry in result["results"]])
+
+
+def simulate(rewards: np.ndarray, deals: int) -> None:
+    """Each experiment draws real deals. A simulated seed has a normal mean, and in each deal the
+    luck of one of the real seeds. The true difference is 0."""
+    rng, (runs, all_deals) = np.random.default_rng(0), rewards.shape
+    luck = rewards - rewards.mean(1, keepdims=True)
+    noise = luck.var(0, ddof=1).mean() / all_deals
+    spread = np.sqrt(max(rewards.mean(1).var(ddof=1) - noise, 0))
+    print(f"seeds' deviation {spread:.3f}; one seed's error {luck.std() / deals**0.5:.3f}")
+    for times in (1, 1 / 3, 0):
+        for seeds in (3, 10):
+            held = 0
+            for _ in range(EXPERIMENTS):
+                drawn = rng.integers(all_deals, size=deals)
+                sides = luck[rng.integers(runs, size=(2, seeds, deals)), drawn]
+                sides += rng.normal(0, times * spread, (2, seeds, 1))
+                held += not Contrast(list(sides), 1, (-np.inf, np.inf), True).is_settled()
+            print(f"{seeds} seeds, {times:.2g} x that deviation: {held / EXPERIMENTS:.1%} hold")
+
+
+def savings() -> None:
+    for name, table in TABLES.items():
+        for pair in PAIRS:
+            gain = compare(*pair, games=4_000, **table)["pairing_gain"]
+            print(
+                f"{name}, {' and '.join(pair)}: {1 - 1 / gain:.0%} of the games saved", flush=True
+            )
+
+
+def killed_sweep(game: str) -> None:
+    """The sweep's own process is killed each time that two more checkpoints have appeared."""
+    settings = ["games=64", "monitor=", "checkpoint_steps=3000"]
+    command = [sys.executable, "-m", "chinchon_training", "sweep", game, "--steps", "30000"]
+    command += ["--seeds", "2", *(word for each in settings for word in ("--set", each)), "--out"]
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+    def newest(folder: Path) -> list[bytes]:
+        return [max(run.glob("checkpoints/*")).read_bytes() for run in sorted(folder.glob("*/*"))]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        whole, broken, kills = Path(scratch, "whole"), Path(scratch, "broken"), 0
+        subprocess.run([*command, whole], check=True, **silent)
+        for _ in range(KILLS):
+            wanted = len(list(broken.rglob("*.safetensors"))) + 2
+            process = subprocess.Popen([*command, broken], **silent)
+            while process.poll() is None and len(list(broken.rglob("*.safetensors"))) < wanted:
+                time.sleep(0.02)
+            process.kill()
+            kills += process.wait() != 0
+        subprocess.run([*command, broken], check=True, **silent)
+        print(f"after {kills} kills, the same last checkpoints: {newest(broken) == newest(whole)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--out", type=Path, required=True, help="keeps the two sweeps")
+    parser.add_argument("--game", default="sasaki")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=300_000)
+    parser.add_argument("--games", type=int, default=4_000)
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+    simulate(two_sweeps(args), deals=500)
+    savings()
+    killed_sweep(args.game)
+
+
+if __name__ == "__main__":
+    main()

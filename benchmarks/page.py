@@ -1,0 +1,166 @@
+"""Make the benchmark page: every algorithm on both games, against `expert`.
+
+python benchmarks/page.py --out runs/benchmark --page docs/benchmark.md --jobs 2
+
+It takes about two core-hours, and uses only the `chinchon` command. Stop it at any time: run
+again, it goes on where it was. Give it no more jobs than idle cores, as the runs are by the clock.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from statistics import mean
+
+GAMES = {"chinchon": "Chinchón, matches for two", "sasaki": "Sasaki"}
+REFERENCE = "algorithm=ppo"
+VARIANTS = {
+    REFERENCE: "PPO",
+    "algorithm=mmd": "MMD",
+    "algorithm=dmc": "DMC",
+    "algorithm=nfsp": "NFSP",
+    "algorithm=bc": "BC, from `expert`",
+    "network=mlp": "PPO, plain MLP",
+    "network=recurrent": "PPO, MLP with a memory",
+    "hints=false": "PPO, without hints",
+}
+RECORDED_GAMES = {"chinchon": 2_000, "sasaki": 20_000}
+
+
+def chinchon(*arguments: object) -> str:
+    words = [str(argument) for argument in arguments]
+    print("chinchon", shlex.join(words), file=sys.stderr, flush=True)
+    command = [sys.executable, "-m", "chinchon_training", *words]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def records_of_expert(game: str, args: argparse.Namespace) -> Path:
+    """They are of another seed than the scored deals, so that `bc` has not seen those."""
+    path = args.out / f"{game}-expert.jsonl"
+    if not path.exists():
+        draft = path.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        games = args.recorded_games or RECORDED_GAMES[game]
+        settings = ["--game", game, "--games", games, "--seed", args.seed + 1, "--record", draft]
+        chinchon("eval", "expert", "--against", "expert", *settings)
+        draft.replace(path)
+    return path
+
+
+def train(game: str, variant: str, args: argparse.Namespace) -> None:
+    settings = ["monitor=", *args.set]
+    if variant == "algorithm=bc":
+        settings.append(f"algorithm_args.records={records_of_expert(game, args)}")
+    flags = ["--seeds", args.seeds, "--seconds", args.seconds, "--jobs", args.jobs]
+    flags += [word for setting in settings for word in ("--set", setting)]
+    chinchon("sweep", game, "--out", args.out / game, "--vary", variant, *flags)
+
+
+def compared(game: str, variant: str, args: argparse.Namespace) -> dict:
+    """The variant against the reference, kept for the next time."""
+    path = args.out / f"{game}-{variant}-{args.seeds}x{args.games}-{args.seed}.json"
+    if not path.exists():
+        sides = (args.out / game / name for name in (variant, REFERENCE))
+        printed = chinchon("compare", *sides, "--games", args.games, "--seed", args.seed, "--json")
+        path.with_suffix(".draft").write_text(printed)
+        path.with_suffix(".draft").replace(path)
+    return json.loads(path.read_text())
+
+
+def row(name: str, result: dict, is_reference: bool) -> str:
+    def estimate(value: float, interval: list[float]) -> str:
+        return f"{value:+.3f} [{interval[0]:+.3f}, {interval[1]:+.3f}]"
+
+    side = result["sides"][is_reference]
+    runs = [entry for entry in result["results"] if entry["side"] == side["name"]]
+    cells = [
+        name,
+        estimate(side["mean_reward"], side["ci95"]),
+        ", ".join(f"{run['mean_reward']:+.3f}" for run in runs),
+        "" if is_reference else estimate(result["difference"], result["ci95"]),
+        f"{mean(run['details']['steps'] for run in runs) / 1e6:.1f}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+
+
+def page(results: dict[str, dict[str, dict]], args: argparse.Namespace) -> str:
+    first = next(iter(next(iter(results.values())).values()))
+    software = ", ".join(f"{name} {version}" for name, version in first["versions"].items())
+    changes = f", and {', '.join(f'`{each}`' for each in args.set)}" if args.set else ""
+    lines = [
+        "# Benchmark",
+        "",
+        textwrap.fill(
+            f"Each row is {args.seeds} seeds of {args.seconds:g} s of training on one core. Each "
+            f"seed then plays the same {first['games']:,} games against `expert`, with its best "
+            f"moves. Intervals are 95% and cover {first['covers']}, as "
+            "[`compare`](experiments.md#compare) gives them.",
+            100,
+        ),
+        "",
+        textwrap.fill(
+            f"Every row uses the game's built-in config with one key changed{changes}. Those "
+            "configs were tuned for PPO. So the page says what each algorithm does with this "
+            "budget and these settings, and not which is best when each is tuned. The intervals "
+            "are not adjusted for the number of rows. BC imitates `expert`, whose games are not "
+            "counted in its time.",
+            100,
+        ),
+    ]
+    for game, by_variant in results.items():
+        lines += ["", f"## {GAMES[game]}", ""]
+        lines += [
+            "| | mean reward | by seed | less PPO | decisions (millions) |",
+            "| --- " * 5 + "|",
+        ]
+        lines.append(row(VARIANTS[REFERENCE], next(iter(by_variant.values())), True))
+        lines += [row(VARIANTS[variant], result, False) for variant, result in by_variant.items()]
+    command = f"--seeds {args.seeds} --seconds {args.seconds:g} --games {args.games}"
+    lines += ["", "## To make it again", "", "```sh"]
+    lines += [f"python benchmarks/page.py --out runs/benchmark {command}", "```", ""]
+    lines += [f"Measured on {machine()}, {args.jobs} at a time; {software}."]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--out", type=Path, required=True, help="keeps the runs and their scores")
+    parser.add_argument("--page", type=Path, help="the page to write (default: OUT/benchmark.md)")
+    parser.add_argument("--game", choices=GAMES, action="append", help="default: both")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--games", type=int, default=4_000, help="to score each seed on")
+    parser.add_argument("--recorded-games", type=int, help="of expert, for bc")
+    parser.add_argument("--seed", type=int, default=2026, help="of the deals")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    results: dict[str, dict[str, dict]] = {}
+    for game in args.game or GAMES:
+        for variant in VARIANTS:
+            train(game, variant, args)
+        results[game] = {v: compared(game, v, args) for v in VARIANTS if v != REFERENCE}
+    path = args.page or args.out / "benchmark.md"
+    path.write_text(page(results, args), "utf-8")
+    print(path)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as failure:
+        sys.exit(failure.returncode)

@@ -1,0 +1,176 @@
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from chinchon_training import compare, crossplay, evaluate, load_config, sweep
+from chinchon_training.cli.sweep import _variation
+from chinchon_training.storage.runs import own_checkpoints
+
+TINY = "--set games=16 --set horizon=8 --set monitor= --set checkpoint_seconds=0 --steps 250"
+SWEEP = f"sweep sasaki {TINY} --seeds 2 --vary learning_rate=1e-2,0.0 --out out"
+A, B = "out/learning_rate=0.01", "out/learning_rate=0.0"
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """Two variants of two seeds, made here by the commands that a scheduler would get."""
+    from chinchon_training.cli import main
+
+    folder = tmp_path_factory.mktemp("sweep")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        settings = {"games": 16, "horizon": 8, "monitor": "", "checkpoint_seconds": 0, "steps": 250}
+        config, vary = load_config("sasaki", **settings), {"learning_rate": [0.01, 0.0]}
+        for run in sweep(config, "out", 2, vary, launch=False)["runs"]:
+            assert main(run["command"][1:]) == 0
+    return folder / "out"
+
+
+@pytest.fixture(autouse=True)
+def out(swept, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(swept, Path("out"))
+
+
+def newest(run):
+    return own_checkpoints(Path(run))[-1]
+
+
+def test_a_sweep_goes_on_where_it_stopped_and_one_failure_stops_no_other(chinchon):
+    whole = newest(f"{A}/seed_1").read_bytes()
+    assert whole != newest(f"{A}/seed_0").read_bytes()
+    newest(f"{A}/seed_1").unlink()
+    shutil.rmtree(f"{B}/seed_0/checkpoints")
+    status, printed, error = chinchon(*SWEEP.split(), "--json", "--jobs", 2)
+    runs = json.loads(printed)["runs"]
+    assert [run["status"] for run in runs] == ["finished", "finished", "failed", "finished"]
+    assert (status, f"{B}/seed_0 failed" in error, "no checkpoint" in runs[2]["error"]) == (
+        1,
+        True,
+        True,
+    )
+    assert newest(f"{A}/seed_1").read_bytes() == whole
+    assert not Path(runs[0]["log"]).exists()  # a finished run is not even started
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--vary widht=8,16", "did you mean 'width'"),
+        ("--vary width=8,wide", "'wide'"),
+        ("--vary rules.night=true,maybe", "night"),
+        ("--vary network=mlp,nothing", "nothing"),
+        ("--vary opponents=greedy,nobody", "nobody"),
+        ("--vary clip=0.1,1e-1", "the same"),
+        ("--vary seed=1,2", "--seeds"),
+        ("--vary clip=0.1 --vary clip=0.2", "twice"),
+        ("--vary clip", "KEY=V1,V2"),
+        ("--jobs 0", "jobs"),
+    ],
+)
+def test_a_bad_variant_is_refused_before_any_run(chinchon, flags, cause):
+    status, _, error = chinchon("sweep", "sasaki", "--seeds", 2, "--out", "new", *flags.split())
+    assert (status, cause in error, Path("new").exists()) == (2, True, False)
+
+
+def test_a_variant_keeps_its_config(chinchon):
+    status, _, error = chinchon(*SWEEP.split(), "--set", "clip=0.3")
+    assert (status, "clip = 0.2" in error) == (2, True)
+
+
+def test_commas_in_brackets_and_quotes_belong_to_a_value():
+    assert _variation('a=[2,1,0],(3,2,1),"x,y",true,') == (
+        "a",
+        [[2, 1, 0], [3, 2, 1], "x,y", True, ""],
+    )
+
+
+def test_a_value_stays_text_in_a_folders_name_and_in_a_command(chinchon):
+    odd = "$(x) <b>;'"
+    shutil.copytree(f"{A}/seed_0", odd)
+    flags = ["--vary", f"init=out/../{odd}", "--import", "json", "--seed", 7, "--commands"]
+    lines = chinchon("sweep", "sasaki", "--seeds", 2, "--out", "a b", *flags)[1].splitlines()
+    variant = "a b/init=out%2F..%2F%24%28x%29%20%3Cb%3E%3B%27"
+    assert shlex.split(lines[1]) == [
+        *("chinchon", "train", f"{variant}.toml", "--out", f"{variant}/seed_1", "--seed", "8"),
+        *("--resume", "--import", "json"),
+    ]
+    assert load_config(f"{variant}.toml").init == f"out/../{odd}"
+    assert sweep("sasaki", "c", 1, launch=False)["runs"][0]["folder"] == "c/default/seed_0"
+
+
+def test_the_difference_is_that_of_the_seeds_means_on_common_deals():
+    result = compare(A, B, "greedy", games=40, seed=3, samples=True)
+    for entry in result["results"]:
+        alone = evaluate(entry["agent"], "greedy", games=40, seed=3, samples=True)["results"][0]
+        assert entry["samples"] == alone["samples"]
+    means = np.reshape([entry["mean_reward"] for entry in result["results"]], (2, 2)).mean(1)
+    assert result["difference"] == pytest.approx(means[0] - means[1])
+    assert result["ci95"][0] < result["difference"] < result["ci95"][1]
+    assert (result["covers"], result["warnings"]) == ("deals and seeds", [])
+    assert compare(B, A, "greedy", games=40, seed=3)["ci95"] == pytest.approx(
+        -np.flip(result["ci95"])
+    )
+
+
+def test_one_seed_gets_an_interval_over_deals_alone_and_a_warning(chinchon):
+    result = compare(A, f"{B}/seed_0", games=8)
+    assert (result["covers"], result["chance_a_beats_b"]) == ("deals", None)
+    assert (
+        f"Warning: {B}/seed_0: only one seed"
+        in chinchon("compare", A, f"{B}/seed_0", "--games", 8)[1]
+    )
+    assert compare(A, "greedy", games=8)["covers"] == "deals and seeds"
+    assert (
+        "A is better"
+        in chinchon("compare", "expert", "random", "--game", "sasaki", "--games", 200)[1]
+    )
+
+
+def test_a_missing_or_unfinished_seed_is_named(chinchon):
+    shutil.rmtree(f"{A}/seed_1")
+    newest(f"{B}/seed_0").unlink()
+    for command in ("compare", "crossplay"):
+        printed = chinchon(command, A, B, "--games", 8)[1]
+        assert f"{A}/seed_1 is missing" in printed
+        assert f"{B}/seed_0 is unfinished" in printed
+    newest(f"{B}/seed_1").unlink()
+    with pytest.raises(ValueError, match="no finished seed"):
+        compare(A, B)
+    with pytest.raises(ValueError, match="name one of its variants"):
+        compare("out", A)
+
+
+def test_sides_of_different_games_or_rules_are_refused(runs, tiny):
+    from chinchon_training import train
+
+    night = train(tiny("sasaki", steps=1, rules={"night": True}), "night", quiet=True)
+    with pytest.raises(ValueError, match="the games differ"):
+        compare(A, runs["chinchon"])
+    with pytest.raises(ValueError, match=r"the rules differ.*night=False.*night=True"):
+        compare(A, night)
+    assert compare(A, night, rules={"night": True}, games=8)["rules"]["night"] is True
+
+
+def test_the_report_draws_each_sides_curves_by_steps_and_by_seconds(chinchon):
+    printed = chinchon("compare", A, B, "--games", 16, "--report", "page.html", "--json")[1]
+    points = [point for point in json.loads(printed)["curves"] if point["agent"] == f"{A}/seed_1"]
+    steps = [int(path.stem[5:]) for path in own_checkpoints(Path(A, "seed_1"))]
+    assert [point["steps"] for point in points] == steps
+    assert points[0]["seconds"] == 0 < points[-1]["seconds"]
+    page = Path("page.html").read_text()
+    assert (page.count("<polygon"), "by steps" in page, "by seconds" in page) == (4, True, True)
+
+
+def test_results_load_into_pandas():
+    pandas = pytest.importorskip("pandas")
+    for result, rows in (
+        (compare(A, B, games=8), 4),
+        (crossplay([A], games=8), 4),
+        (evaluate("greedy", games=4), 3),
+    ):
+        assert pandas.json_normalize(result["results"])["mean_reward"].shape == (rows,)

@@ -1,0 +1,158 @@
+"""Seeds times variants of a config, each an ordinary run."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from chinchon_env.agents.resolve import import_users_module
+from chinchon_env.errors import brief
+from chinchon_env.spec import checks
+
+from ..config import Config, load_config
+from ..evaluation.common import Interrupted, Result
+from ..evaluation.variants import FORMAT, MAX_SEEDS, PLAN, planned_seeds
+from ..learning.trainer import check_config
+from ..storage.outputs import write_atomically
+from ..storage.runs import stored_config
+from .jobs import Job, run_jobs
+
+MAX_RUNS, MAX_JOBS = 10_000, 256
+_LONGEST_NAME = 200  # bytes; most file systems allow 255
+
+
+def sweep(
+    config: Config | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    seeds: int,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    jobs: int = 1,
+    imports: Sequence[str] = (),
+    launch: bool = True,
+    quiet: bool = True,
+) -> Result:
+    """Train `out/VARIANT/seed_K`, each in a process of its own. Call it again to go on.
+
+    Args:
+        config: what the variants share, or a name or file that `load_config` takes. Run K has its
+            `seed` plus K.
+        out: the sweep's folder.
+        seeds: the number of runs of each variant.
+        vary: values for some keys of the config. Each combination is a variant.
+        jobs: the number of runs at once.
+        imports: the modules that register the config's network and algorithm.
+        launch: if false, only the variants' configs are written, for a scheduler to run.
+        quiet: whether to do without a progress bar.
+
+    Returns:
+        What `chinchon sweep --json` prints: `runs`, each with its `variant`, `seed`, `folder`,
+        `status`, `error`, `log` and `command`. A run that fails does not stop the others.
+    """
+    config = config if isinstance(config, Config) else load_config(config)
+    seeds = checks.whole("seeds", seeds, 1, MAX_SEEDS)
+    jobs = checks.whole("jobs", jobs, 1, MAX_JOBS)
+    checks.whole("the last seed", config.seed + seeds - 1, 0, checks.MAX_SEED)
+    imports = [imports] if isinstance(imports, str) else list(imports)
+    for module in imports:
+        import_users_module(module)
+    folder, variants = Path(out).expanduser(), _variants(config, vary or {}, seeds)
+    _write_plan(folder, variants, seeds)
+
+    # Seed by seed, so that a sweep that is cut short has as many runs of each variant.
+    runs = [
+        Job(name, folder / f"{name}.toml", folder / name / f"seed_{k}", own, own.seed + k, imports)
+        for k, (name, own) in product(range(seeds), variants.items())
+    ]
+
+    def result() -> Result:
+        entries = [run.as_dict() for name in variants for run in runs if run.variant == name]
+        return {"format": FORMAT, "kind": "sweep", "partial": False, "runs": entries}
+
+    try:
+        if launch:
+            run_jobs(runs, jobs, quiet)
+    except KeyboardInterrupt:
+        raise Interrupted(result()) from None
+    return result()
+
+
+def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> dict[str, Config]:
+    """Each variant's config, checked, by its folder's name."""
+    for key, values in vary.items():
+        if key == "seed":
+            raise ValueError("seed cannot be varied: --seeds gives their number, --seed the first")
+        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
+            raise ValueError(f"{key} needs a list of values to vary over, not {brief(values)}")
+    if (count := seeds * prod(map(len, vary.values()))) > MAX_RUNS:
+        raise ValueError(f"a sweep may have {MAX_RUNS:,} runs, not {count:,}")
+
+    variants: dict[str, Config] = {}
+    for values in product(*vary.values()):
+        changes = dict(zip(vary, values, strict=True))
+        name = _folder_name(changes)
+        try:
+            variant = config.changed(changes)
+        except ValueError as error:
+            raise ValueError(f"variant {name}: {error}") from None
+        for other, its_config in variants.items():
+            if its_config == variant or other.casefold() == name.casefold():
+                raise ValueError(f"the variants {other} and {name} are the same")
+        variants[name] = variant
+    for name, variant in variants.items():
+        try:
+            check_config(variant)
+        except ValueError as error:
+            raise ValueError(f"variant {name}: {error}") from None
+    return variants
+
+
+def _folder_name(changes: Mapping[str, Any]) -> str:
+    """`key=value,key=value`. What a path or a shell would act on is written as in a URL."""
+
+    def text(value: Any) -> str:
+        typed = value if isinstance(value, str) else json.dumps(value, default=str).replace(" ", "")
+        return re.sub(r"[^\w.+-]|\.$", lambda m: _escaped(m[0]), typed)
+
+    name = ",".join(f"{text(key)}={text(value)}" for key, value in changes.items()) or "default"
+    if len(raw := name.encode()) > _LONGEST_NAME:
+        start = raw[: _LONGEST_NAME - 9].decode(errors="ignore")
+        return f"{start}-{hashlib.sha256(raw).hexdigest()[:8]}"
+    return name
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode(errors="surrogatepass"))
+
+
+def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> None:
+    """A variant never changes its config, or its seeds would not be runs of one method."""
+    if folder.is_file() or stored_config(folder):
+        raise ValueError(f"{folder} is a file or a run; a sweep needs a folder of its own")
+    planned = planned_seeds(folder)
+    for name, config in variants.items():
+        path = folder / f"{name}.toml"
+        if name not in planned and any((folder / name).glob("seed_*")):
+            raise ValueError(f"{folder / name} holds runs that no sweep made: choose another --out")
+        if path.exists() and (stored := load_config(path)) != config:
+            was, now = stored.as_dict(), config.as_dict()
+            key = next(key for key in now if was.get(key) != now[key])
+            raise ValueError(
+                f"{folder / name} was swept with {key} = {was.get(key)!r}, so it cannot go on with "
+                f"{now[key]!r}: choose another --out"
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    planned |= {name: max(seeds, planned.get(name, 0)) for name in variants}
+    plan = json.dumps({"format": FORMAT, "seeds": planned}, indent=2)
+    write_atomically(folder / PLAN, plan.encode())
+    for name, config in variants.items():
+        if not (path := folder / f"{name}.toml").exists():
+            seed = config.seed if config.seed < 2**63 else str(config.seed)  # TOML's limit
+            write_atomically(path, tomli_w.dumps(config.as_dict() | {"seed": seed}).encode())
