@@ -110,7 +110,7 @@ def _opponents(name: str, value: Any) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Config(Checked):
-    """A training run. Each field says what it means and what it may be."""
+    """A training run. Its [keys](training.md#the-config) are keyword arguments and attributes."""
 
     noun = "config key"
 
@@ -216,10 +216,12 @@ class Config(Checked):
         return [name for name in self.opponents if name not in (SELF, PAST)]
 
     def as_dict(self) -> dict[str, Any]:
+        """Every key and the format's version, ready for JSON or TOML."""
         return {"format": FORMAT, **asdict(self)}
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
+        """The config with these `settings`, as `as_dict` gives them. Keys may be left out."""
         settings = dict(settings)
         version = checks.whole("format", _as_count(settings.pop("format", FORMAT)), 1, 2**31)
         if version > FORMAT:
@@ -231,7 +233,7 @@ class Config(Checked):
         return super().of(settings)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with some settings changed. A key may reach into a table: `rules.deck`."""
+        """A copy with some `changes`. A key may reach into a table: `rules.deck`."""
         settings = self.as_dict()
         if "seconds" in changes:
             settings["steps"] = 0
@@ -245,7 +247,12 @@ class Config(Checked):
 
 
 def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
-    """The config in a TOML file, or the built-in one of that name, with any changes."""
+    """Read a config.
+
+    Args:
+        source: a TOML file, or the name of a built-in config, such as `chinchon` or `sasaki`.
+        changes: keys to set.
+    """
     folder = files(f"{__package__}.configs")
     built_in = {
         f.name.removesuffix(".toml"): f for f in folder.iterdir() if f.name.endswith(".toml")

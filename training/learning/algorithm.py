@@ -36,6 +36,9 @@ class Algorithm(nn.Module):
     every weight that needs a gradient gets an optimiser. Keep no other state, and draw random
     numbers from `rng` or torch's generator: then a killed run resumes exactly.
 
+    Args:
+        run: what the trainer passes. Hand it to `super().__init__`.
+
     Attributes:
         config: the run's `Config`.
         model: the network that the run's checkpoints play with. `model(batch)` gives a
@@ -90,7 +93,7 @@ class Algorithm(nn.Module):
         """`epochs` passes over a rollout, in `horizon` random parts each.
 
         Args:
-            rollout: None takes part in the agreement among the ranks, which then all skip.
+            rollout: from `collect`. If one rank gives None, no rank gets a batch.
             targets: [n] columns to add. A decision whose target is NaN, as its deal is not over,
                 is carried into the next rollout.
         """
@@ -116,7 +119,7 @@ class Algorithm(nn.Module):
                 optimiser.step(self._distributed.mean(optimiser.flat(own)), self.learning_rate)
 
     def log(self, **measures: Tensor | float) -> None:
-        """Add to this update's line of metrics, which has the mean of all that a name is given."""
+        """Add `measures` to this update's metrics, each as the mean of all that it is given."""
         for name, value in measures.items():
             self._logged[name].append(torch.as_tensor(value).detach().float().mean())
 

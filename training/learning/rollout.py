@@ -62,6 +62,10 @@ class Ledger:
 class Rollout:
     """n decisions in the order in which they were made. `rollout[name]` is one of their columns.
 
+    Args:
+        decisions: the columns.
+        paid: [deals, seats], what each deal paid.
+
     Attributes:
         payoffs: [n], what each decision's deal paid its seat; NaN if it is still going on.
         following: [n], the row of the seat's next decision in that deal, `LAST` or `UNKNOWN`.

@@ -24,7 +24,8 @@ class Decisions:
     """n decisions with m legal moves in all. `decisions[name]` reads or sets a column of n rows.
 
     Attributes:
-        moves: the columns of m rows, of which `action` is always there.
+        columns: those of n rows, by name.
+        moves: those of m rows, of which `action` is always there.
     """
 
     def __init__(self, columns: dict[str, Tensor], moves: dict[str, Tensor]) -> None:
@@ -38,6 +39,7 @@ class Decisions:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        """The decisions of all the `parts`, one after another."""
         return cls(
             {key: torch.cat([part.columns[key] for part in parts]) for key in parts[-1].columns},
             {key: torch.cat([part.moves[key] for part in parts]) for key in parts[-1].moves},
@@ -54,10 +56,12 @@ class Decisions:
 
     @property
     def device(self) -> torch.device:
+        """Where the tensors are."""
         return self.columns["legal"].device
 
     @property
     def inputs(self) -> dict[str, Tensor]:
+        """What the network reads: `obs`, or for our scorers, their features."""
         both = (self.columns | self.moves).items()
         return {key.removeprefix(INPUT): value for key, value in both if key.startswith(INPUT)}
 
@@ -82,7 +86,7 @@ class Decisions:
         return shifts + torch.arange(len(shifts), device=self.device)
 
     def select(self, rows: Tensor | Array) -> Self:
-        """A copy of the decisions with these numbers."""
+        """A copy of the decisions numbered `rows`."""
         rows = torch.as_tensor(rows, device=self.device)
         moves = self.moves_of(rows)
         return type(self)(
@@ -91,6 +95,7 @@ class Decisions:
         )
 
     def to(self, device: torch.device) -> Self:
+        """The same decisions on a `device`."""
         parts = (self.columns, self.moves)
         return type(self)(*({key: v.to(device) for key, v in part.items()} for part in parts))
 
@@ -128,20 +133,20 @@ def _append(new: dict[str, Tensor], kept: dict[str, Tensor], start: int, growth:
 
 
 class LegalPolicy:
-    """A softmax over each decision's legal moves, from their [m] `logits`."""
+    """A softmax over the legal moves of each of n `decisions`, from their [m] `logits`."""
 
     def __init__(self, logits: Tensor, decisions: Decisions) -> None:
         self.logits, self._decisions = logits, decisions
 
     @cached_property
     def log_probs(self) -> Tensor:
-        """[m]"""
+        """[m]: of every legal move."""
         shifted = self.logits - self.by_move(self.max(self.logits.detach()))
         shifted = shifted.clamp(min=-80)  # so that a logit of -inf has no NaN in its gradient
         return shifted - self.by_move(self.sum(shifted.exp()).log())
 
     def log_prob(self, choice: Tensor) -> Tensor:
-        """[n]: of one legal move of each decision."""
+        """[n]: of each decision's `choice`."""
         return self.at(self.log_probs, choice)
 
     def entropy(self) -> Tensor:
@@ -149,35 +154,35 @@ class LegalPolicy:
         return -self.sum(self.log_probs.exp() * self.log_probs)
 
     def kl(self, log_probs: Tensor) -> Tensor:
-        """[n]: the divergence of this policy from the one with these [m] log-probabilities."""
+        """[n]: the divergence of this policy from the one with the [m] `log_probs`."""
         return self.sum(self.log_probs.exp() * (self.log_probs - log_probs))
 
     def sample(self, rng: np.random.Generator) -> Tensor:
-        """[n] choices, drawn by their probabilities."""
+        """[n] choices, drawn by their probabilities with the generator `rng`."""
         return self.draw(self.log_probs.detach().exp(), rng)
 
     def draw(self, weights: Tensor, rng: np.random.Generator) -> Tensor:
-        """[n] choices, drawn in proportion to [m] weights. One of weight 0 is never drawn."""
+        """[n] choices, drawn with `rng` in proportion to [m] `weights`. A 0 is never drawn."""
         counts = self._decisions["legal"].cpu().numpy()
         choices = np.empty_like(counts)
         _draw(weights.cpu().numpy(), counts, 1 - rng.random(len(counts), np.float32), choices)
         return torch.from_numpy(choices).to(weights.device)
 
     def at(self, values: Tensor, choice: Tensor) -> Tensor:
-        """From [m] to [n]: the value of each decision's choice."""
+        """From [m] `values` to [n]: that of each decision's `choice`."""
         return values.index_select(0, self._decisions.starts + choice)
 
     def sum(self, values: Tensor) -> Tensor:
-        """From [m] to [n], over each decision's legal moves."""
+        """From [m] `values` to [n]: their sum over each decision's legal moves."""
         return values.new_zeros(len(self._decisions)).scatter_add(0, self._decisions.rows, values)
 
     def max(self, values: Tensor) -> Tensor:
-        """From [m] to [n], over each decision's legal moves."""
+        """From [m] `values` to [n]: the greatest of each decision's."""
         least = values.new_full([len(self._decisions)], -torch.inf)
         return least.scatter_reduce(0, self._decisions.rows, values, "amax")
 
     def by_move(self, values: Tensor) -> Tensor:
-        """From [n] to [m]: each decision's value, for each of its legal moves."""
+        """From [n] `values` to [m]: each decision's, for each of its legal moves."""
         return values.index_select(0, self._decisions.rows)
 
 

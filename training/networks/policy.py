@@ -24,6 +24,11 @@ class Policy:
     A recurrent network has a memory for each `slot`. Only `act` moves it on, so ask `probs` and
     `value` about a decision before `act`.
 
+    Args:
+        model: the network, with its checkpoint's settings.
+        env: any environment of the game and rules.
+        seed: of the moves that it draws.
+
     Attributes:
         network: the `torch.nn.Module`.
         extras: the names of the extras that it needs.
@@ -37,7 +42,7 @@ class Policy:
         self._places: dict[int, int] = {}  # of each slot's memory
 
     def act(self, obs: Mapping[str, Any]) -> Any:
-        """The likeliest move, or with `sample` one drawn by the probabilities: an int, or [n]."""
+        """The likeliest move in `obs`, or with `sample` a drawn one: an int, or [n]."""
         rows, single = self._rows(obs)
         actions = (rows["action_mask"] != 0).argmax(1)
         asked = np.count_nonzero(rows["action_mask"], axis=1) > ("slot" not in self.extras)
@@ -50,7 +55,7 @@ class Policy:
         return int(actions[0]) if single else actions
 
     def probs(self, obs: Mapping[str, Any]) -> Array:
-        """The probability of each action: float32 [actions], or [n, actions]."""
+        """The probability of each action in `obs`: float32 [actions], or [n, actions]."""
         rows, single = self._rows(obs)
         probs = np.zeros(rows["action_mask"].shape, np.float32)
         for which, decisions, policy, _ in self._run(rows):
@@ -58,8 +63,8 @@ class Policy:
         return probs[0] if single else probs
 
     def value(self, obs: Mapping[str, Any]) -> Any:
-        """What the seat expects this deal to add to its reward, against its training opponents:
-        a float, or [n]."""
+        """What the seat of `obs` expects this deal to add to its reward, against its training
+        opponents: a float, or [n]."""
         rows, single = self._rows(obs)
         values = np.zeros(len(rows["observation"]), np.float32)
         for which, _, _, found in self._run(rows):

@@ -7,6 +7,7 @@ near its last self.
 from torch import Tensor
 
 from chinchon_env.spec import checks
+from chinchon_env.spec.fields import as_written
 
 from ...networks.decisions import Decisions, LegalPolicy
 from ..algorithm import Run
@@ -43,7 +44,7 @@ class MMD(PPO):
             checks.real("final_pull", final_pull, 0, 100),
         )
         self.inertia = checks.real("inertia", inertia, 0, 100)
-        self.magnet_every = checks.whole("magnet_every", magnet_every, 0, 10**9)
+        self.magnet_every = checks.whole("magnet_every", as_written(magnet_every), 0, 10**9)
         self.magnet = self.new_model().requires_grad_(False) if magnet_every else None
 
     def act(self, batch: Decisions) -> Tensor:

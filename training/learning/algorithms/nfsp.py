@@ -12,6 +12,7 @@ from torch import Tensor
 from chinchon_env.core.chance import scramble
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
+from chinchon_env.spec.fields import as_written
 
 from ...networks.decisions import Decisions
 from ..algorithm import Algorithm, Run
@@ -42,7 +43,7 @@ class NFSP(Algorithm):
         super().__init__(run)
         self.anticipation = checks.real("anticipation", anticipation, 1e-3, 1)
         self.epsilon = checks.real("epsilon", epsilon, 0, 1)
-        self.reservoir = Reservoir(checks.whole("reservoir", reservoir, 1_000, 10**8))
+        self.reservoir = Reservoir(checks.whole("reservoir", as_written(reservoir), 1_000, 10**8))
         self.response, rules = self.new_model(), self.config.options()
         self._blanks = Simulator(self.model.game, rules, len(rules))
 

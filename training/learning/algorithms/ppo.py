@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env.spec import checks
+from chinchon_env.spec.fields import as_written
 
 from ...networks.base import output_layer, two_layers
 from ...networks.decisions import Decisions, LegalPolicy
@@ -38,7 +39,10 @@ class PPO(Algorithm):
         super().__init__(run)
         self.critic = None
         if checks.one_of("critic", critic, (True, False)):
-            width, self.needs = checks.whole("critic_width", critic_width, 4, 2048), ("state",)
+            width, self.needs = (
+                checks.whole("critic_width", as_written(critic_width), 4, 2048),
+                ("state",),
+            )
             layers = two_layers(self.model.game.state.size, width)
             self.critic = nn.Sequential(layers, output_layer(width, 1), nn.Flatten(0))
 
