@@ -25,14 +25,15 @@ class MMD(PPO):
     """`pull` is alpha, which goes to `final_pull`, and `inertia` is 1 / eta.
 
     The magnet is a copy of the policy, made anew every `magnet_every` updates, so that play nears
-    an equilibrium however strong the pull. With 0 it is uniform play, an entropy bonus.
+    an equilibrium however strong the pull. Under a weak one it circles the equilibrium. With
+    `magnet_every=0` the magnet is uniform play, and the pull is an entropy bonus.
     """
 
     def __init__(
         self,
         run: Run,
-        pull: float = 0.25,
-        final_pull: float = 0.2,
+        pull: float = 0.6,
+        final_pull: float = 0.6,
         inertia: float = 0.1,
         magnet_every: int = 20,
         critic: bool = False,
