@@ -11,14 +11,17 @@ from typing import Any
 PAGE = Path(__file__).with_name("reference.md")
 MODULES = (
     *("chinchon_env", "chinchon_env.chinchon_v0", "chinchon_env.sasaki_v0", "chinchon_env.records"),
+    "chinchon_env.openspiel",
     *("chinchon_training", "chinchon_training.export"),
 )
 RETURNED = (
     "chinchon_env.spec.info.GameInfo",
+    "chinchon_env.envs.one_game.OneGame",
     "chinchon_env.envs.aec.CardGameEnv",
-    "chinchon_env.envs.parallel.ParallelCardGameEnv",
+    "chinchon_env.envs.parallel.ParallelGameEnv",
     "chinchon_env.envs.batch.Batch",
     "chinchon_env.envs.batch.Step",
+    "chinchon_env.envs.single_seat.Seat",
     "chinchon_env.envs.single_seat.SingleSeatEnv",
     "chinchon_env.envs.vector.SingleSeatVectorEnv",
     "chinchon_training.networks.policy.Policy",
@@ -27,7 +30,16 @@ RETURNED = (
     "chinchon_training.networks.decisions.LegalPolicy",
 )
 """Classes that users are handed, and need not import."""
-_FOR_THE_TRAINER = {"make_optimisers", "begin_update", "measures", "parts", "moves_of", "of_masks"}
+_FOR_THE_TRAINER = {
+    "make_optimisers",
+    "begin_update",
+    "measures",
+    "parts",
+    "moves_of",
+    "of_masks",
+    "close_extras",
+}
+_NEVER_CALLED = {"GameInfo", "Seat", "CardGameEnv", "ParallelGameEnv"}  # or only as their base is
 _INTRODUCTION = """# Reference
 
 Generated from the docstrings by `python docs/reference.py`. `n` is a number of games or decisions,
@@ -61,7 +73,7 @@ def arguments_of(thing: Any) -> list[inspect.Parameter] | None:
         issubclass(thing, Exception) or getattr(thing, "_is_protocol", False)
     ):
         return None
-    if not callable(thing):
+    if not callable(thing) or (inspect.isclass(thing) and thing.__name__ in _NEVER_CALLED):
         return None
     return [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
 
@@ -71,6 +83,8 @@ def own_doc(thing: Any) -> str:
 
 
 def _signature(name: str, thing: Any) -> str:
+    if inspect.isclass(thing) and thing.__base__.__name__ in ("GameInfo", "OneGame", "Seat"):
+        return f"class {name}({thing.__base__.__name__})"
     if (arguments := arguments_of(thing)) is None:
         return name
     bare = [argument.replace(annotation=argument.empty) for argument in arguments]

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from .learning.algorithms import register_algorithm
     from .learning.trainer import train
     from .networks import register_network
+    from .search.agent import Search
     from .storage.checkpoint import save_checkpoint
 
 __all__ = [
     "Algorithm",
     "Config",
+    "Search",
     "compare",
     "crossplay",
     "evaluate",
@@ -42,6 +44,7 @@ _HOMES = {
     "register_algorithm": ".learning.algorithms",
     "register_network": ".networks",
     "save_checkpoint": ".storage.checkpoint",
+    "Search": ".search.agent",
     "compare": ".evaluation.compare",
     "crossplay": ".evaluation.crossplay",
     "sweep": ".experiments.sweep",

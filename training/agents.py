@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 PRETRAINED = Path(__file__).parent / "pretrained"
 _BASELINES, _SHIPPED = "random|greedy|expert|search(:[0-9]+)?", "pretrained(-1)?"
-_SAMPLE = "+sample"
+_SUFFIX = re.compile(r"\+(sample|search(:[^/\\]*)?)$", re.IGNORECASE)
+SAMPLE = "+sample"
 
 
 def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> Any:
@@ -32,7 +33,8 @@ def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> 
 
     Args:
         spec: a baseline's name (`search:N` sets its budget), `pretrained`, a run's folder, a
-            checkpoint, an `.onnx` file, `module:name`, an agent, or a factory `(env, seed)`.
+            checkpoint, an `.onnx` file, `module:name`, an agent, or a factory `(env, seed)`. A
+            trained agent may have the suffix `+sample`, `+search` or `+search:N`.
         env: any environment of the game that it is to play.
         seed: of its random choices.
         sample: whether a trained policy draws its moves by its probabilities, as with the suffix
@@ -56,11 +58,11 @@ def checkpoint_of(spec: Spec, game: Game | None = None) -> "Checkpoint | None":
     return newest_checkpoint(path) if path.is_dir() else read_checkpoint(path)
 
 
-def folder_of(spec: Spec) -> tuple[Path | None, bool]:
-    """The folder that `spec` names, if it names one, and whether `+sample` follows it."""
-    stem, has_suffix = _without_suffix(spec)
+def folder_of(spec: Spec) -> tuple[Path | None, str]:
+    """The folder that `spec` names, if it names one, and the suffix that follows it, if any."""
+    stem, suffix = _without_suffix(spec)
     path = _path_of(stem, None)
-    return path if path and path.is_dir() else None, has_suffix
+    return path if path and path.is_dir() else None, suffix
 
 
 def game_for(
@@ -91,8 +93,8 @@ def trained_for(spec: Spec) -> tuple[str, dict[str, Any]] | None:
 
 def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> AgentSource | None:
     """The loader that `find_agent` finds through this package's entry point."""
-    stem, has_suffix = _without_suffix(spec)
-    sample = sample or has_suffix
+    stem, suffix = _without_suffix(spec)
+    sample = sample or suffix == SAMPLE
     name = os.fspath(spec)
     if built_in(stem, _SHIPPED):
         name = name.removeprefix(BUILT_IN)
@@ -100,12 +102,13 @@ def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> Age
         name = f"./{name}"
     if model := _model_of(stem):
         details = {"kind": "onnx", "file": model.path.name, "sha256": model.sha256}
-        return AgentSource(name, model.factory_for(game, sample), details | {"sample": sample})
+        source = AgentSource(name, model.factory_for(game, sample), details | {"sample": sample})
+        return with_search(source, game, suffix)
     if checkpoint := checkpoint_of(stem, game):
-        return checkpoint_source(name, checkpoint, game, sample)
-    if has_suffix:
+        return with_search(checkpoint_source(name, checkpoint, game, sample), game, suffix)
+    if suffix:
         raise ValueError(
-            f"{_SAMPLE} goes on a trained agent, and {brief(stem)} is not pretrained, "
+            f"{brief(suffix)} goes on a trained agent, and {brief(stem)} is not pretrained, "
             "a run's folder, a checkpoint or an .onnx file"
         )
     return None
@@ -121,6 +124,23 @@ def checkpoint_source(name: str, checkpoint: "Checkpoint", game: Game, sample: b
     if path.parent.name == "checkpoints":
         details |= {"run": str(path.parents[1]), "finished": is_last(checkpoint)}
     return AgentSource(name, partial(Policy, checkpoint.network_for(game), sample=sample), details)
+
+
+def with_search(source: AgentSource, game: Game, suffix: str) -> AgentSource:
+    """The trained agent `source` for `game`, searching if its `suffix` says so."""
+    if not suffix.startswith("+search"):
+        return source
+    from .search.agent import Search, worlds_for
+
+    _, colon, number = suffix.partition(":")
+    given = int(number) if re.fullmatch("[0-9]{1,18}", number) else number
+    worlds = worlds_for(game, given if colon else None)
+
+    def searching(env: Any, seed: int) -> Search:
+        return Search(source.make(env, seed), env, seed, worlds=worlds)
+
+    details = source.details | {"sample": False, "search": worlds}
+    return AgentSource(source.name, searching, details)
 
 
 def is_last(checkpoint: "Checkpoint") -> bool:
@@ -147,17 +167,17 @@ def _path_of(spec: Spec, game: Game | None) -> Path | None:
     return Path(path) if os.path.exists(path) else None  # noqa: PTH110
 
 
-def _without_suffix(spec: Spec) -> tuple[Spec, bool]:
-    """The agent before `+sample`, and whether that was there. A path may end so, too."""
-    if not isinstance(spec, str) or not spec.lower().endswith(_SAMPLE):
-        return spec, False
-    stem = spec[: -len(_SAMPLE)]
+def _without_suffix(spec: Spec) -> tuple[Spec, str]:
+    """The agent before `+sample` or `+search`, and that suffix, if any. A path may end so, too."""
+    if not isinstance(spec, str) or not (found := _SUFFIX.search(spec)):
+        return spec, ""
+    stem, suffix = spec[: found.start()], found[0].lower()
     if _path_of(spec, None) is None:
-        return stem, True
+        return stem, suffix
     if built_in(stem, _SHIPPED) or _path_of(stem, None):
-        other = f"{BUILT_IN}{spec}" if built_in(stem, _SHIPPED) else f"{stem} with --sample"
+        other = f"{stem} with --sample" if suffix == SAMPLE else f"{stem}+search:N"
         raise ValueError(
-            f"{spec!r} is both a path and {stem} drawing its moves: "
-            f"say {spec}/ for the first, or {other} for the second"
+            f"{spec!r} is both a path and {stem} with the suffix {suffix}: say {spec}/ for the "
+            f"first, or {BUILT_IN + spec if built_in(stem, _SHIPPED) else other} for the second"
         )
-    return spec, False
+    return spec, ""

@@ -13,7 +13,7 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
 
-from ..agents import checkpoint_source, game_for
+from ..agents import checkpoint_source, game_for, with_search
 from .common import DEFAULT_GAMES, Interrupted, Result, distinct, named, progress, setting
 from .contrast import Contrast
 from .duel import Duel
@@ -213,10 +213,11 @@ def _curve(source: AgentSource, game: Game, play: Callable[[AgentSource], Duel])
     run = Path(source.details["run"])
     clock = {line.get("steps"): line.get("seconds") for line in read_metrics(run)} | {0: 0.0}
     earlier = [each for each in good_checkpoints(run) if each.steps <= source.details["steps"]]
-    points = []
+    points, suffix = [], f"+search:{worlds}" if (worlds := source.details.get("search")) else ""
     for i in np.unique(np.linspace(0, len(earlier) - 1, _CURVE_POINTS).round().astype(int)):
         checkpoint = earlier[i]
-        duel = play(checkpoint_source(source.name, checkpoint, game, source.details["sample"]))
+        policy = checkpoint_source(source.name, checkpoint, game, source.details["sample"])
+        duel = play(with_search(policy, game, suffix))
         points.append(
             {
                 "steps": checkpoint.steps,

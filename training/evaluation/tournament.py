@@ -11,7 +11,7 @@ from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 
-from ..agents import checkpoint_source, folder_of, game_for
+from ..agents import SAMPLE, checkpoint_source, folder_of, game_for, with_search
 from .common import (
     DEFAULT_GAMES,
     MAX_GAMES,
@@ -106,16 +106,17 @@ def tournament(
 
 
 def _entrants(name: str | None, spec: Spec, game: Game, sample: bool) -> list[AgentSource]:
-    folder, has_suffix = folder_of(spec)
+    folder, suffix = folder_of(spec)
     if folder is None:
         return [named(find_agent(spec, game, sample=sample), name)]
     from ..storage.runs import good_checkpoints
 
     sources = []
     for checkpoint in good_checkpoints(folder):
-        label = f"{checkpoint.path}{'+sample' * has_suffix}"
+        label = f"{checkpoint.path}{suffix}"
         label = label if name is None else f"{name} @ {checkpoint.steps:,}"
-        sources.append(checkpoint_source(label, checkpoint, game, sample or has_suffix))
+        source = checkpoint_source(label, checkpoint, game, sample or suffix == SAMPLE)
+        sources.append(with_search(source, game, suffix))
     return sources
 
 

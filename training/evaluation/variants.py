@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
 from chinchon_env.spec.game import Game
 
-from ..agents import folder_of, trained_for
+from ..agents import SAMPLE, folder_of, trained_for, with_search
 
 PLAN, FORMAT = "sweep.json", 1
 """The file, beside the variants' folders, that says how many seeds each is to have."""
@@ -72,16 +72,16 @@ def seeds_of(spec: Spec, game: Game, sample: bool) -> Seeds:
     """The agents for `game` that `spec` stands for. With `sample`, they draw their moves."""
     if not (runs := runs_of(spec)):
         return Seeds([find_agent(spec, game, sample=sample)], [])
-    seeds, sample = Seeds([], []), sample or folder_of(spec)[1]
+    seeds, (_, suffix) = Seeds([], []), folder_of(spec)
     for run in runs:
         try:
-            source = find_agent(run, game, sample=sample)
+            source = find_agent(run, game, sample=sample or suffix == SAMPLE)
         except ValueError as error:
             cause = f"cannot be scored ({error})" if run.exists() else "is missing"
             seeds.left_out.append(f"{run} {cause}, and is left out")
             continue
         if source.details.get("finished", True):
-            seeds.sources.append(source)
+            seeds.sources.append(with_search(source, game, suffix))
         else:
             steps = source.details["steps"]
             seeds.left_out.append(f"{run} is unfinished, at step {steps:,}, and is left out")

@@ -1,5 +1,6 @@
 """A trained network as an agent."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -70,6 +71,19 @@ class Policy:
         for which, _, _, found in self._run(rows):
             values[which] = found.cpu().numpy()
         return float(values[0]) if single else values
+
+    def branched(self, slots: Array, new_slots: Array) -> "Policy":
+        """Another policy, whose `new_slots` have copies of the memories of `slots`."""
+        other = copy.copy(self)
+        other._model = self._model.sharing_weights()
+        other._places = {slot: place for place, slot in enumerate(new_slots.tolist())}
+        if self._model.is_recurrent and self._places:
+            # A slot that has never acted has none, but it is `first`, and so any will do.
+            places = [self._places.get(slot, 0) for slot in slots.tolist()]
+            other._model.memories = self._model.memories[places]
+        else:
+            other._places = {}
+        return other
 
     def _rows(self, obs: Mapping[str, Any]) -> tuple[dict[str, Array], bool]:
         observations, masks, single = as_rows(self._model.game, obs)

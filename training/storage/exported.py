@@ -1,5 +1,6 @@
 """An ONNX model from `export` as an agent. It needs onnxruntime, and not torch."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Mapping
@@ -103,6 +104,12 @@ class ExportedPolicy:
         inputs, single = self._inputs(obs)
         probs = self._run(inputs)[0]
         return probs[0] if single else probs
+
+    def branched(self, slots: Array, new_slots: Array) -> Self:
+        """Another policy, whose `new_slots` have copies of the memories of `slots`."""
+        other, pairs = copy.copy(self), zip(slots.tolist(), new_slots.tolist(), strict=True)
+        other._memories = {new: self._memories[old] for old, new in pairs if old in self._memories}
+        return other
 
     def _inputs(self, obs: Mapping[str, Any]) -> tuple[dict[str, Array], bool]:
         observations, masks, single = as_rows(self._game, obs)

@@ -1,0 +1,119 @@
+"""Search on top of a policy."""
+
+import numpy as np
+import pytest
+
+from chinchon_env import chinchon_v0, determinize, make_agent, sasaki_v0
+from chinchon_training import Search, evaluate, load_agent, save_checkpoint
+from chinchon_training.search import agent as search_module
+from chinchon_training.search.rollouts import roll_out
+from tests import own
+from tests.playing import GAMES, MODULES, start
+
+
+def positions(game, count=24, moves=9, **rules):
+    games = MODULES[game].batch(count, **rules)
+    policy, step = load_agent("pretrained", games), games.reset(seed=1)
+    for _ in range(moves):
+        step = games.step(policy.act(step._asdict()))
+    return games, {"observation": step.observation, "action_mask": step.action_mask}
+
+
+@pytest.mark.parametrize(("game", "rules"), [("sasaki", {}), ("chinchon", {"max_turns": 30})])
+def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
+    games, obs = positions(game, 6, **rules)
+    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained", games)
+    values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals())
+    for row, value in enumerate(values):
+        one = worlds.select([row])
+        step = one.observe()
+        while not step.done[0] and one.deals()[0] == worlds.deals()[row]:
+            step = one.step(policy.act(step._asdict()))
+        assert value == one.potential()[0, 0]
+    assert len(set(values)) > 2
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_it_plays_its_likeliest_legal_move_and_searches_only_in_doubt(game):
+    games, obs = positions(game)
+    search, plain = (
+        load_agent("pretrained+search:4", games),
+        load_agent("pretrained", games).probs(obs),
+    )
+    probs, is_sure = search.probs(obs), np.sort(plain)[:, -2] <= search.doubt
+    assert np.array_equal(search.act(obs), probs.argmax(1))
+    assert not probs[obs["action_mask"] == 0].any()
+    np.testing.assert_allclose(probs.sum(1), 1, atol=1e-5)
+    assert np.array_equal(probs[is_sure], plain[is_sure])
+    assert 0 < is_sure.sum() < len(is_sure)
+    assert type(search.act({key: rows[0] for key, rows in obs.items()})) is int
+
+
+def test_it_takes_your_evaluator_and_belief_and_plays_a_large_budget_in_pieces(monkeypatch):
+    monkeypatch.setattr(search_module, "_GAMES_AT_ONCE", 20)
+    (games, obs), sizes = positions("sasaki"), []
+
+    def belief(obs, samples, seed):
+        sizes.append(samples)
+        return determinize(games, obs, samples, seed)
+
+    def fewest_cards(worlds):
+        state, own_seat = worlds.state(), -worlds.observe().player % 4
+        return -state[:, worlds.state_layout["counts"].slice][np.arange(len(state)), own_seat]
+
+    policy = load_agent("pretrained", games)
+    settings = {"worlds": 25, "doubt": 0, "candidates": 20, "temperature": 1e-6}
+    search = Search(policy, games, belief=belief, evaluator=fewest_cards, **settings)
+    lengths = games.action_features[:, -1]
+    assert np.array_equal(lengths[search.act(obs)], (obs["action_mask"] * lengths).max(1))
+    assert max(sizes) <= 10
+    assert sum(sizes) == 25 * (obs["action_mask"].sum(1) > 1).sum()
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_moving_unseen_cards_never_changes_its_move(game):
+    env = start(game, 3).env
+    search = load_agent("pretrained+search:3", env)
+    for seed in range(12):
+        seat = env.agent_selection
+        twin = env.resample(seat, seed)
+        other = load_agent("pretrained+search:3", twin)
+        assert np.array_equal(other.probs(twin.observe(seat)), search.probs(env.observe(seat)))
+        env.step(search.act(env.observe(seat)))
+
+
+def test_a_rollout_goes_on_from_the_seat_s_memory_and_leaves_it_as_the_policy_would(tmp_path):
+    env = sasaki_v0.env(extras=["history"])
+    env.reset(seed=0)
+    path = save_checkpoint(tmp_path / "a.safetensors", own.Everything(env), env)
+    search, policy = load_agent(f"{path}+search:2", env), load_agent(path, env)
+    for turn in range(6):
+        obs = env.last()[0] | {"slot": 7, "first": turn == 0}
+        expected, action = search.probs(obs).argmax(), search.act(obs)
+        assert action == expected
+        policy.act(obs)
+        env.step(action)
+    obs = env.last()[0] | {"slot": 7, "first": False}
+    branch = policy.branched(np.array([7]), np.array([2]))
+    assert search.policy.value(obs) == policy.value(obs) == branch.value(obs | {"slot": 2})
+    assert evaluate(f"{path}+search:1", "greedy", games=8)["results"][0]["games"] == 8
+
+
+def test_it_plays_house_rules_with_seats_that_are_out():
+    rules = {"preset": "spain", "num_players": 3, "limit": 30}
+    result = evaluate("pretrained+search:1", "greedy", rules=rules, games=6)
+    assert result["details"]["search"] == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"), [("greedy+search", "trained agent"), ("pretrained+search:0", "worlds")]
+)
+def test_a_bad_search_is_named(spec, words):
+    with pytest.raises(ValueError, match=words):
+        load_agent(spec, chinchon_v0.env())
+
+
+def test_an_agent_without_probabilities_is_named():
+    env = chinchon_v0.env()
+    with pytest.raises(ValueError, match="Baseline has no probs"):
+        Search(make_agent("greedy", env), env)
