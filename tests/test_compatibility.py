@@ -46,7 +46,8 @@ def likeliest(spec, game):
     agent, step = load_agent(spec, games), games.reset(seed=3)
     for _ in range(5):
         step = games.step(step.action_mask.argmax(1))
-    return [*agent.probs(step._asdict()).max(1).tolist(), *agent.value(step._asdict()).tolist()]
+    obs = step._asdict() | {"slot": np.arange(6), "first": np.ones(6, bool)}
+    return [*agent.probs(obs).max(1).tolist(), *agent.value(obs).tolist()]
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +67,14 @@ def test_a_released_checkpoint_gives_the_same_policy(pins, game):
     assert found == pytest.approx(pins["policies"][game], abs=1e-4)
 
 
-@pytest.mark.parametrize("game", MODULES)
-def test_a_released_run_resumes(tmp_path, game):
-    run = shutil.copytree(DATA / f"run_v1_{game}", tmp_path / "run")
+def test_a_checkpoint_of_version_2_gives_the_same_policy(pins):
+    found = likeliest(DATA / "run_v2_chinchon", "chinchon")
+    assert found == pytest.approx(pins["policies"]["chinchon, version 2"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["run_v1_chinchon", "run_v1_sasaki", "run_v2_chinchon"])
+def test_a_released_run_resumes(tmp_path, name):
+    run = shutil.copytree(DATA / name, tmp_path / "run")
     config, before = load_config(run / "config.toml"), list(read_metrics(run))
     train(config.changed({"steps": 2 * config.steps}), run, resume=True, quiet=True)
     after = list(read_metrics(run))

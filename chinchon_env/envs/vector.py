@@ -35,8 +35,8 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
     """What `gymnasium.make_vec` gives, in place of a `SyncVectorEnv` of `SingleSeatEnv`.
 
     Game `i` after `reset(seed=s)` has the cards, seats and line-ups of that environment after
-    `reset(seed=s + i)`. Each opponent moves in all its games in one call. The arguments that
-    are not listed here are those of `SingleSeatEnv`.
+    `reset(seed=s + i)`. Each opponent moves in all its games in one call. `game`, `opponents`,
+    `seat`, `illegal`, `extras`, `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
 
     Args:
         num_envs: the number of games, n.
