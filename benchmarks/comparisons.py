@@ -33,7 +33,7 @@ def two_sweeps(args: argparse.Namespace) -> np.ndarray:
     low, high = result["ci95"]
     print(f"two sweeps differ by {result['difference']:+.3f} [{low:+.3f}, {high:+.3f}]")
     print("their seeds:", *(f"{entry['mean_reward']:+.3f}" for entry in result["results"]))
-    print(f"common deals are worth {result['pairing_gain']:.1f} times as many", flush=True)
+    print(f"common deals save {1 - 1 / result['pairing_gain']:.0%} of the games", flush=True)
     return np.array([entry["samples"] for entry in result["results"]])
 
 

@@ -117,12 +117,13 @@ def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> Age
 def checkpoint_source(name: str, checkpoint: "Checkpoint", game: Game, sample: bool) -> AgentSource:
     """A `checkpoint` that has been read, as the agent `name` for `game`. See `load_agent`."""
     from .networks.policy import Policy
+    from .storage.runs import own_checkpoints
 
     path = checkpoint.path
     details: dict[str, Any] = {"kind": "checkpoint", "file": path.name, "sha256": checkpoint.sha256}
     details |= {"steps": checkpoint.steps, "sample": sample}
-    if path.parent.name == "checkpoints":
-        details |= {"run": str(path.parents[1]), "finished": is_last(checkpoint)}
+    if path in own_checkpoints(run := path.parent.parent):
+        details |= {"run": str(run), "finished": is_last(checkpoint)}
     return AgentSource(name, partial(Policy, checkpoint.network_for(game), sample=sample), details)
 
 

@@ -78,7 +78,7 @@ def compare(
         "opponent": opponent.details,
         "sample": sample,
         **dict.fromkeys(("games", "difference", "ci95", "covers", "chance_a_beats_b")),
-        **dict.fromkeys(("more_seeds", "more_games", "pairing_gain")),
+        **dict.fromkeys(("more_seeds", "more_games", "more_of_both", "pairing_gain")),
         "warnings": [line for side in sides for line in side.left_out],
         "sides": [{"name": n, "seeds": len(s.sources)} for n, s in zip(names, sides, strict=True)],
         "results": [],
@@ -189,6 +189,7 @@ def _verdict(result: Result, sides: list[Seeds], scores: list[list[_Score]]) -> 
         summaries.append(entry | {"mean_reward": own.value, "ci95": list(own.interval())})
     by_deal = [side.mean(0) for side in rewards]
     paired, more_deals = (by_deal[0] - by_deal[1]).var(), difference.more_deals()
+    both = difference.more_of_both() if over_seeds else None
     return {
         "games": duel.deals * duel.seatings,
         "difference": difference.value,
@@ -197,6 +198,7 @@ def _verdict(result: Result, sides: list[Seeds], scores: list[list[_Score]]) -> 
         "chance_a_beats_b": difference.chance_for_a_new_seed(),
         "more_seeds": difference.more_seeds() if over_seeds else None,
         "more_games": more_deals and more_deals * duel.seatings,
+        "more_of_both": both and {"seeds": both[0], "games": both[1] * duel.seatings},
         "pairing_gain": float(sum(map(np.var, by_deal)) / paired) if paired > 1e-12 else None,
         "warnings": warnings,
         "sides": summaries,

@@ -97,6 +97,14 @@ class Contrast:
                 return deals - self._deals
         return None
 
+    def more_of_both(self) -> tuple[int, int] | None:
+        """More seeds for each side and more deals, in step, to settle it; None if none would."""
+        if self.is_settled():
+            return 0, 0
+        seeds = min((spread.seeds for spread in self._spreads), default=_MOST_SEEDS)
+        plans = ((more, ceil(self._deals * more / seeds)) for more in range(1, _MOST_SEEDS - seeds))
+        return next((p for p in plans if self._would_settle(p[0], self._deals + p[1])), None)
+
     def _uncertainty(self) -> tuple[float, float]:
         """The variance of `value`, and its degrees of freedom."""
         parts = [(spread.of_means / spread.seeds, spread.seeds - 1) for spread in self._spreads]

@@ -64,6 +64,11 @@ def sweep(
     for module in imports:
         import_users_module(module)
     folder, variants = Path(out).expanduser(), _variants(config, vary or {}, seeds)
+    for name, variant in variants.items():
+        try:  # a scheduler's runs may have a device that this machine lacks
+            check_config(variant if launch else variant.changed({"device": "cpu"}))
+        except ValueError as error:
+            raise ValueError(f"variant {name}: {error}") from None
     _write_plan(folder, variants, seeds)
 
     # Seed by seed, so that a sweep that is cut short has as many runs of each variant.
@@ -85,7 +90,7 @@ def sweep(
 
 
 def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> dict[str, Config]:
-    """Each variant's config, checked, by its folder's name."""
+    """Each variant's config, by its folder's name."""
     for key, values in vary.items():
         if key == "seed":
             raise ValueError("seed cannot be varied: --seeds gives their number, --seed the first")
@@ -106,11 +111,6 @@ def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> 
             if its_config == variant or other.casefold() == name.casefold():
                 raise ValueError(f"the variants {other} and {name} are the same")
         variants[name] = variant
-    for name, variant in variants.items():
-        try:
-            check_config(variant)
-        except ValueError as error:
-            raise ValueError(f"variant {name}: {error}") from None
     return variants
 
 

@@ -126,6 +126,7 @@ def test_the_seeds_that_it_asks_for_settle_it_four_times_in_five():
     first = Contrast([a - a.mean() + offsets + 0.15, b - b.mean() + offsets], 1, ANY, True)
     assert not first.is_settled()
     assert first.more_deals() is None  # the seeds' spread would remain
+    assert 0 < first.more_of_both()[0] <= first.more_seeds()
     seeds = 3 + first.more_seeds()
     again = [Contrast(experiment(rng, seeds, 0.2, 2_000, 0.15), 1, ANY, True) for _ in range(100)]
     assert 0.65 <= np.mean([contrast.is_settled() for contrast in again]) <= 0.92

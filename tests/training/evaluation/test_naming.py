@@ -71,6 +71,12 @@ def test_a_plain_folder_gives_its_latest_checkpoint(runs):
     assert evaluate("plain", "greedy", games=8)["details"]["file"] == "step_10.safetensors"
 
 
+def test_a_file_in_any_folder_called_checkpoints_is_not_taken_for_a_run(runs):
+    Path("checkpoints").mkdir()
+    shutil.copy(own_checkpoints(runs["sasaki"])[0], "checkpoints/best.safetensors")
+    assert "run" not in evaluate("checkpoints/best.safetensors", "greedy", games=4)["details"]
+
+
 def test_a_tournament_goes_on_without_a_damaged_checkpoint(runs, caplog):
     paths = own_checkpoints(shutil.copytree(runs["sasaki"], Path("run")))
     paths[-1].write_bytes(paths[-1].read_bytes()[:999])

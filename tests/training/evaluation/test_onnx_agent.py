@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_training import evaluate, load_agent
+from chinchon_training import evaluate, load_agent, train
 
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")
@@ -79,18 +79,20 @@ def test_only_act_moves_the_memory_and_first_starts_it_anew(tmp_path):
     ]
 
 
-def test_an_export_scores_as_its_checkpoint_and_can_draw_its_moves(runs, tmp_path):
+def test_an_export_scores_as_its_checkpoint_and_can_draw_its_moves(tiny, tmp_path):
     from chinchon_training.export import export
 
-    export(runs["chinchon"], path := tmp_path / "model.onnx")
+    run = train(tiny(network="recurrent", steps=1), tmp_path / "run", quiet=True)
+    export(run, path := tmp_path / "model.onnx")
     few = {"rules": {"episode": "deal", "max_turns": 10}, "games": 40}
-    by_model, by_run = (evaluate(spec, "greedy", **few) for spec in (path, runs["chinchon"]))
+    by_model, by_run = (evaluate(spec, "greedy", **few) for spec in (path, run))
     assert by_model["results"] == by_run["results"]
 
     games = chinchon_v0.batch(4_000)
     obs, agent = games.reset(seed=[0] * 4_000)._asdict(), load_agent(f"{path}+sample", games)
+    obs |= {"slot": np.arange(4_000), "first": np.ones(4_000, bool)}
     shares = np.bincount(agent.act(obs), minlength=obs["action_mask"].shape[1]) / 4_000
-    assert shares == pytest.approx(load_agent(runs["chinchon"], games).probs(obs)[0], abs=0.03)
+    assert shares == pytest.approx(load_agent(run, games).probs(obs)[0], abs=0.03)
     assert shares.max() < 1
 
 

@@ -162,7 +162,9 @@ def _verdict(result: Result) -> Iterator[str]:
             for key, what in (("more_seeds", "seeds a side"), ("more_games", "games a seed"))
             if result[key]
         ]
-        plan = f"about {' or '.join(ways)}" if ways else "no practical number of seeds or games"
+        if both := result["more_of_both"]:
+            ways.append(f"{both['seeds']:,} more seeds together with {both['games']:,} more games")
+        plan = f"about {', or '.join(ways)}" if ways else "no practical number of seeds or games"
         yield f"They are not told apart. If the difference is as measured, {plan} would settle it."
     if result["chance_a_beats_b"] is not None:
         share = chance(result["chance_a_beats_b"])
