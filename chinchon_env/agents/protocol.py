@@ -47,12 +47,13 @@ def as_rows(game: Game, obs: Mapping[str, Any]) -> tuple[Array, Array, bool]:
         raise TypeError("obs must be a dict of 'observation' and 'action_mask' arrays") from None
     size, actions, rows = game.observation.size, len(game.actions), masks.shape[:-1]
     if len(rows) > 1 or (observations.shape, masks.shape) != ((*rows, size), (*rows, actions)):
-        if masks.shape[-1:] == (actions + 1,) and not masks[..., -1].any():  # of a parallel game
+        has_wait = masks.shape[-1:] == (actions + 1,)  # as a parallel game's masks have
+        if has_wait and not masks[..., -1].any():
             return as_rows(game, {"observation": observations, "action_mask": masks[..., :-1]})
         raise ValueError(
             f"{game.name} has observations of {size} and masks of {actions} numbers, in one row "
             f"or n; these have the shapes {observations.shape} and {masks.shape}"
-            + (". Ask no agent for a seat that must wait" * (masks.shape[-1:] == (actions + 1,)))
+            + (". Ask no agent for a seat that must wait" if has_wait else "")
         )
     observations, masks = np.require(observations, None, "W"), np.require(masks, None, "W")
     return observations.reshape(-1, size), masks.reshape(-1, actions), not rows

@@ -57,6 +57,7 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         secret = (action for action in range(self._wait) if not game.engine.is_public(action))
         self._decline = next(secret, _NO_ACTION)
         self._offers = [game.action_id(name) for name in game.asked_together]
+        self._unpaid, self._unfinished = (dict.fromkeys(self._seats, no) for no in (0.0, False))
 
         self._asked: dict[int, Simulator | None] = {}
         """The seats that decide in this step, in the rules' order. Each but the first has a copy
@@ -109,7 +110,7 @@ class ParallelGameEnv(OneGame, ParallelEnv):
             By agent, the observations and the infos, which are empty.
         """
         self._deal(seed, options)
-        return self._show(), {agent: {} for agent in self.agents}
+        return self._show()
 
     @exclusive
     def step(self, actions: Mapping[str, Any]) -> Results:
@@ -123,8 +124,7 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         Returns:
             By agent, the observations, rewards, terminations, truncations and infos.
         """
-        agents = self.agents
-        if not agents:
+        if not self.agents:
             raise no_episode("step")
         numbers, offender = self._read(actions)
         if offender == _NOBODY:
@@ -134,14 +134,12 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         else:
             raise self._refusal(offender, actions)
         if is_over:
+            rewards, terminations = self._rewards(), dict.fromkeys(self.agents, True)
             self.agents = []
-        return (
-            self._show(),
-            self._rewards() if is_over else dict.fromkeys(agents, 0.0),
-            dict.fromkeys(agents, is_over),
-            dict.fromkeys(agents, False),
-            {agent: {} for agent in agents},
-        )
+        else:
+            rewards, terminations = self._unpaid.copy(), self._unfinished.copy()
+        observations, infos = self._show()
+        return observations, rewards, terminations, self._unfinished.copy(), infos
 
     @exclusive
     def state(self) -> Array:
@@ -171,15 +169,16 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         """Each seat's action, and the lowest seat whose action is not legal."""
         if not isinstance(actions, dict) and not isinstance(actions, Mapping):  # the first is quick
             raise ActionTypeError(f"actions must be a dict by agent, not {brief(actions)}")
-        numbers = [_NO_ACTION] * len(self._seats)
-        for agent, action in actions.items():
-            if agent not in self._seats:
+        numbers, offender, masks, width = [], _NOBODY, self._masks, self._actions
+        for agent, seat in self._seats.items():
+            number = action_number(actions[agent]) if agent in actions else _NO_ACTION
+            if not (0 <= number < width and masks[seat * width + number]) and offender == _NOBODY:
+                offender = seat
+            numbers.append(number)
+        if offender != _NOBODY or len(actions) > len(numbers):
+            for agent in actions.keys() - self._seats.keys():
                 raise IllegalActionError(unknown("agent", agent, self._seats))
-            numbers[self._seats[agent]] = action_number(action)
-        for seat, number in enumerate(numbers):
-            if not (0 <= number <= self._wait and self._masks[seat * self._actions + number]):
-                return numbers, seat
-        return numbers, _NOBODY
+        return numbers, offender
 
     def _play(self, numbers: list[int]) -> bool:
         """Make the moves of this step, and say whether the episode is over."""
@@ -212,29 +211,29 @@ class ParallelGameEnv(OneGame, ParallelEnv):
             f"action {given} is not legal for {agent}; legal actions: {legal}"
         )
 
-    def _show(self) -> dict[str, Observation]:
+    def _show(self) -> tuple[dict[str, Observation], Infos]:
         """Open the next step: find who decides in it, and what every seat sees."""
         game, simulator, seats = self._game, self._simulator, len(self._seats)
-        vectors = np.zeros((seats, game.observation.size), FLOAT32)
-        masks = np.zeros((seats, self._actions), INT8)
+        vectors = np.empty((seats, game.observation.size), FLOAT32)
+        masks = np.empty((seats, self._actions), INT8)
         player = _table_observer(game)(simulator.states, vectors, masks)
-        self._asked = {} if player == _NOBODY else {player: None}
-        for offer in self._offers if self._asked else ():
-            if masks[player, offer]:
+        self._asked, self._masks = {} if player == _NOBODY else {player: None}, masks.tobytes()
+        for offer in self._offers:
+            if self._asked and self._masks[player * self._actions + offer]:
                 self._ask_the_others(offer, vectors, masks)
-        self._masks = masks.tobytes()
 
-        observations = {
-            agent: {"observation": vectors[seat], "action_mask": masks[seat]}
-            for agent, seat in self._seats.items()
-        }
+        observations: dict[str, Observation] = {}
+        infos: Infos = {}
+        for agent, seat in self._seats.items():
+            observations[agent] = {"observation": vectors[seat], "action_mask": masks[seat]}
+            infos[agent] = {}
         for name in self._extras:
             rows = simulator.extra(name, np.zeros(seats, np.int64), np.arange(seats))
             for obs, row in zip(observations.values(), rows, strict=True):
                 obs[name] = row
         if self.render_mode == "human":
             self._renderer.render(self._position_of(self.render_seat), 0)
-        return observations
+        return observations, infos
 
     def _ask_the_others(self, offer: int, vectors: Array, masks: Array) -> None:
         """Add each seat that would get this offer if those before it declined."""
@@ -242,10 +241,11 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         while True:
             position = position.select(position.all)
             seat = self._move(position, self._decline)
-            if offer not in position.legal(0):
-                return
+            if position.first_illegal(position.all, np.array([offer])) is not None:
+                break
             self._asked[seat], vectors[seat] = position, 0
             self._game.kernels.observe_one(position.states, seat, vectors[seat], masks[seat])
+        self._masks = masks.tobytes()
 
     def _position_of(self, seat: int | None) -> Simulator:
         """The game in which a seat is to act just if it decides in this step."""
@@ -262,11 +262,13 @@ def _table_observer(game: Game) -> Callable[[Array, Array, Array], int]:
 
     @kernel
     def observe_table(games: Array, vectors: Array, masks: Array) -> int:
-        """Fill zeros with what each seat sees, and give the one that has a decision, if any."""
+        """Write what each seat sees, and give the one that has a decision, if any."""
         state, player = games[0], games[0].player
         can_only_decline = count_legal(state) == 1 and not is_public(nth_legal(state, 0))
         asked = state.player = _NOBODY if state.over or can_only_decline else player
         for seat in range(len(vectors)):
+            vectors[seat].fill(0)
+            masks[seat].fill(0)
             observe(state, seat, vectors[seat])
             masks[seat, -1] = seat != asked
         if asked != _NOBODY:

@@ -15,6 +15,7 @@ from pettingzoo.test.state_test import state_test
 from pettingzoo.utils.conversions import parallel_to_aec
 
 from chinchon_env import IllegalActionError, chinchon_v0, make_agent, sasaki_v0
+from chinchon_training import load_agent
 from tests.games.test_secrecy import with_cards_moved
 from tests.playing import GAMES, MODULES, UNSEEN_MOVES, blocks
 from tests.reference.sasaki import PACK, RED_TENS
@@ -332,10 +333,13 @@ def test_wait_is_the_last_action():
     assert np.array_equal(env.action_features[:-1], aec.action_features)
 
 
-def test_an_agent_is_not_asked_for_a_seat_that_waits():
+@pytest.mark.parametrize("name", ["greedy", "pretrained"])
+def test_an_agent_plays_a_seat_that_decides_and_refuses_one_that_waits(name):
     table, _ = with_two_reds()
+    agent = load_agent(name, table.env)
+    assert agent.act(table.obs["player_1"]) in table.legal("player_1")
     with pytest.raises(ValueError, match="must wait"):
-        table.greedy.act(table.obs["player_0"])
+        agent.act(table.obs["player_0"])
 
 
 def test_the_state_may_say_from_which_seat_it_is_counted():
