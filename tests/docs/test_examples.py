@@ -87,7 +87,7 @@ def test_a_missing_library_gives_the_command_that_installs_it(example, library, 
 
 
 @both_games
-@pytest.mark.skipif(not find_spec("ray"), reason="RLlib has an environment of its own: .ci/rllib")
+@pytest.mark.skipif(not find_spec("ray"), reason="RLlib has an environment of its own: .ci/lowest")
 def test_rllib(game, capsys):
     example = [ROOT / "examples" / "rllib_ppo.py", "--game", game, "--seconds", "0.01"]
     command = [ROOT / ".ci" / "offline-ray", sys.executable, *example]
