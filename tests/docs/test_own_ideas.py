@@ -12,6 +12,7 @@ from examples import psro
 def test_reinforce_learns(tmp_path, monkeypatch):
     monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
     settings = {"opponents": ["random"], "games": 512, "width": 32, "monitor": ""}
+    settings["algorithm_args"] = {"entropy": 0.6}  # with little, it soon settles on always betting
     run = train(
         Config("kuhn", algorithm="reinforce", steps=100_000, **settings), tmp_path, quiet=True
     )

@@ -101,9 +101,10 @@ def test_the_entropy_bonus_or_the_magnet_keeps_the_policy_open(small_games, algo
 
 @pytest.mark.parametrize("algorithm", ["ppo", "mmd"])
 def test_a_few_updates_learn_what_pays_and_what_a_hand_is_worth(small_games, algorithm):
-    learner = learner_for(Config("kuhn", algorithm=algorithm, games=256, steps=10**6))
+    settings = {"algorithm_args": {"magnet_every": 2}} if algorithm == "mmd" else {}
+    learner = learner_for(Config("kuhn", algorithm=algorithm, games=256, steps=10**6, **settings))
     learner.steps = 10**5
-    for _ in range(4):
+    for _ in range(8):
         learner.improve()
     facing_a_bet = np.zeros((3, 9), np.float32)
     facing_a_bet[:, :3], facing_a_bet[:, 3 + kuhn.BET] = np.eye(3), 1

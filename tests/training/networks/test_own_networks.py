@@ -140,6 +140,7 @@ def test_opening_a_checkpoint_imports_nothing_and_says_what_to_import(tmp_path):
 import sys
 from chinchon_training.cli import main
 arguments = ["eval", {str(path)!r}, "--against", "random", "--games", "2", "--json"]
+arguments += ["--rule", "episode=deal"]
 assert main(arguments) == 2 and "tests.own" not in sys.modules
 sys.exit(main([*arguments, "--import", "tests.own"]))
 """
