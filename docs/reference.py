@@ -25,6 +25,7 @@ RETURNED = (
     "chinchon_env.envs.single_seat.SingleSeatEnv",
     "chinchon_env.envs.vector.SingleSeatVectorEnv",
     "chinchon_training.networks.policy.Policy",
+    "chinchon_training.belief.belief.Belief",
     "chinchon_training.learning.rollout.Rollout",
     "chinchon_training.networks.decisions.Decisions",
     "chinchon_training.networks.decisions.LegalPolicy",

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .evaluation.crossplay import crossplay
     from .evaluation.evaluate import evaluate
     from .evaluation.tournament import tournament
+    from .experiments.belief import learn_belief
     from .experiments.exploit import exploit
     from .experiments.sweep import sweep
     from .learning.algorithm import Algorithm
@@ -27,6 +28,7 @@ __all__ = [
     "crossplay",
     "evaluate",
     "exploit",
+    "learn_belief",
     "load_agent",
     "load_config",
     "register_algorithm",
@@ -50,6 +52,7 @@ _HOMES = {
     "sweep": ".experiments.sweep",
     "evaluate": ".evaluation.evaluate",
     "exploit": ".experiments.exploit",
+    "learn_belief": ".experiments.belief",
     "load_agent": ".agents",
     "load_config": ".config",
     "tournament": ".evaluation.tournament",

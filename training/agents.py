@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -124,7 +124,20 @@ def checkpoint_source(name: str, checkpoint: "Checkpoint", game: Game, sample: b
     details |= {"steps": checkpoint.steps, "sample": sample}
     if path in own_checkpoints(run := path.parent.parent):
         details |= {"run": str(run), "finished": is_last(checkpoint)}
-    return AgentSource(name, partial(Policy, checkpoint.network_for(game), sample=sample), details)
+    model, belief = checkpoint.network_for(game), _belief_in(checkpoint, game)
+    return AgentSource(name, partial(Policy, model, sample=sample, belief=belief), details)
+
+
+def _belief_in(checkpoint: "Checkpoint", game: Game) -> Callable[[Any], Any] | None:
+    if not checkpoint.belief:
+        return None
+    from .belief.belief import Belief
+    from .belief.scorer import WorldScorer
+
+    try:
+        return partial(Belief, WorldScorer.of(game, checkpoint.belief))
+    except ValueError as error:
+        raise ValueError(f"{checkpoint.path}: {error}") from None
 
 
 def with_search(source: AgentSource, game: Game, suffix: str) -> AgentSource:

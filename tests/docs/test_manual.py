@@ -13,6 +13,7 @@ BRIEFLY = "--set games=16 --set horizon=8 --set monitor='' --steps 1"
 SHORTER = {
     "train": BRIEFLY,
     "exploit": f"{BRIEFLY} --games 4 --set monitor_games=2",
+    "belief": "--steps 1 --games 2",
     "eval": "--games 4",
     "tournament": "--games 4",
     "sweep": f"{BRIEFLY} --seeds 1",

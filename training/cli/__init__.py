@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 COMMANDS = (
-    *("train", "sweep", "eval", "compare", "tournament", "crossplay", "exploit"),
+    *("train", "sweep", "eval", "compare", "tournament", "crossplay", "exploit", "belief"),
     *("play", "advise", "replay", "export", "bench"),
 )
 _MISTAKE, _INTERRUPTED = 2, 130

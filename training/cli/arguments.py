@@ -70,11 +70,24 @@ def evaluation_settings(args: argparse.Namespace) -> dict[str, Any]:
     return {"game": args.game, "rules": dict(args.rule), "seed": args.seed, "quiet": False} | games
 
 
-def add_training(parser: argparse.ArgumentParser) -> None:
-    """`--seconds` or `--steps`, and `--set`."""
+def add_length(parser: argparse.ArgumentParser) -> None:
+    """`--seconds` or `--steps`."""
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--seconds", type=float, metavar="N", help="train for so long")
     length.add_argument("--steps", type=count, metavar="N", help="train on so many decisions")
+
+
+def length_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_length` reads into `args`, if anything."""
+    if args.steps == 0:
+        raise ValueError("--steps must be above 0")
+    flags = {"seconds": args.seconds, "steps": args.steps}
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    """`add_length`'s, and `--set`."""
+    add_length(parser)
     parser.add_argument(
         "--set",
         type=setting,
@@ -87,7 +100,5 @@ def add_training(parser: argparse.ArgumentParser) -> None:
 
 def training_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_training` and `--seed` read into `args`, as changes to a config."""
-    if args.steps == 0:
-        raise ValueError("--steps must be above 0")
-    flags = {name: getattr(args, name) for name in ("seconds", "steps", "seed")}
-    return dict(args.set) | {name: value for name, value in flags.items() if value is not None}
+    seed = {} if args.seed is None else {"seed": args.seed}
+    return dict(args.set) | length_settings(args) | seed

@@ -77,8 +77,10 @@ def distinct(sources: Iterable[AgentSource]) -> list[AgentSource]:
 
 
 @contextmanager
-def progress(label: str, games: int | None, quiet: bool) -> Iterator[Callable[[int], Any]]:
-    """A function to call with each number of games finished. It draws a bar in a terminal."""
+def progress(
+    label: str, total: int | None, quiet: bool, unit: str = "games"
+) -> Iterator[Callable[[int], Any]]:
+    """A function to call with each number of `unit`s finished. It draws a bar in a terminal."""
     try:
         from tqdm import tqdm
     except ModuleNotFoundError:  # baselines can be evaluated without the extra
@@ -86,7 +88,7 @@ def progress(label: str, games: int | None, quiet: bool) -> Iterator[Callable[[i
     if quiet or not (sys.stderr and sys.stderr.isatty()):
         yield lambda games: None
         return
-    with tqdm(desc=printable(label), total=games, unit=" games", leave=False) as bar:
+    with tqdm(desc=printable(label), total=total, unit=f" {unit}", leave=False) as bar:
         yield bar.update
 
 

@@ -18,6 +18,7 @@ from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
+from ..search.agent import Search
 from ..seeds import MONITORING
 
 Array = np.ndarray
@@ -105,6 +106,7 @@ def seat_fairly(
     player = seat_agent(source, game, options, seed)
     agent = player.agent
     is_ours = type(agent).__module__.startswith(("chinchon_env.", "chinchon_training."))
+    is_ours &= not (source.is_users and isinstance(agent, Search))  # it may run a user's parts
     if is_ours and not has_memory(agent) and "act" not in vars(agent):
         return player, False
     return IsolatedPlayer(source, game, options, seed, replays), player.plays_alone

@@ -114,3 +114,10 @@ def mean_of(
     ratio.scale = scale
     ratio.add(amounts, counts)
     return ratio
+
+
+def widening(samples: int, comparisons: int) -> float:
+    """What the reach of a `Ratio`'s interval must be multiplied by, at most, for so many
+    `comparisons` to hold at once."""
+    by_t = student_t(samples - 1, TAIL / comparisons) / student_t(samples - 1)
+    return max(by_t, 1 + log(comparisons) / _UNSEEN)

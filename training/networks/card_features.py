@@ -65,21 +65,21 @@ def _deck(size: int, wild_ace: bool) -> State:
 
 # By deck, as the engine has them. A joker's value is left at 0, and a wild ace's at 1.
 _PLAIN = [_deck(size, False) for size in DECKS]
-_NEIGHBOURS = np.array([[_neighbours(deck, card) for card in range(CARDS + 1)] for deck in _PLAIN])
-_VALUES = np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in _PLAIN], np.float32)
+NEIGHBOURS = np.array([[_neighbours(deck, card) for card in range(CARDS + 1)] for deck in _PLAIN])
+VALUES = np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in _PLAIN], np.float32)
 _IN_DECK = np.array([deck.deck for deck in _PLAIN])
-_WILDS = np.array([[_deck(size, ace).wilds for ace in (False, True)] for size in DECKS])
-_LOW = np.array([(1 << np.flatnonzero(values < 0.45)).sum() for values in _VALUES])
+WILDS = np.array([[_deck(size, ace).wilds for ace in (False, True)] for size in DECKS])
+_LOW = np.array([(1 << np.flatnonzero(values < 0.45)).sum() for values in VALUES])
 
 
 class Features(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.known = Constants(
-            neighbours=_NEIGHBOURS.reshape(-1, 7),
-            values=_VALUES,
+            neighbours=NEIGHBOURS.reshape(-1, 7),
+            values=VALUES,
             decks=np.array([*map(_flags, _IN_DECK)]),
-            wilds=np.array([*map(_flags, _WILDS.flatten())]),
+            wilds=np.array([*map(_flags, WILDS.flatten())]),
             cards=np.arange(CARDS),
         )
 
@@ -165,7 +165,7 @@ def write_features(
     for row in range(len(observations)):
         seen = observations[row]
         deck = min(lowest(marked(seen, AT.deck, 3)), 2)
-        wilds = _WILDS[deck, int(seen[AT.wild_ace] != 0)]
+        wilds = WILDS[deck, int(seen[AT.wild_ace] != 0)]
         hand, top = marked(seen, AT.hand, CARDS), marked(seen, AT.top, CARDS)
         for seat in range(MAX_SEATS):
             is_there = seen[AT.seated + seat] != 0
@@ -196,13 +196,13 @@ def _write_cards(
             line.fill(0)
             continue
         card, left = lowest(left), without_lowest(left)
-        near, rank = _NEIGHBOURS[deck, card], same_rank(1 << card & RANKED, 1) & ~(1 << card)
+        near, rank = NEIGHBOURS[deck, card], same_rank(1 << card & RANKED, 1) & ~(1 << card)
         for kind in range(5):
             plain = status[kind] & ~wilds
             for place in range(4):
                 line[4 * kind + place] = plain >> near[place] & 1
             line[20 + kind] = count(plain & rank)
-        line[25], line[26], line[IS_TOP] = _VALUES[deck, card], wilds >> card & 1, top >> card & 1
+        line[25], line[26], line[IS_TOP] = VALUES[deck, card], wilds >> card & 1, top >> card & 1
         line[28], line[29] = taken >> card & 1, seen[AT.hint_best_discard + card]
         for hint in range(6):
             line[30 + hint] = seen[_HINTS[hint] + slot]
@@ -233,9 +233,9 @@ def _write_table(
         if seat:
             rest[7 + seat] = 2 * max(min(score - seen[AT.scores] * match, 1.5), -1.5) * seated
         rest[14 + seat] = count(taken[seat]) / 2
-        rest[18 + seat] = _worth(deck, thrown[seat]) / max(count(thrown[seat]), 1)
+        rest[18 + seat] = worth(deck, thrown[seat]) / max(count(thrown[seat]), 1)
         last = unscaled(seen[AT.last_thrown + seat], CARDS, 0, CARDS) - 1
-        rest[22 + seat] = _VALUES[deck, last] if last >= 0 else 0
+        rest[22 + seat] = VALUES[deck, last] if last >= 0 else 0
     rounds = seen[AT.turns] * 100 / max(seats, 1)
     rest[11], rest[12], rest[13] = 1 - match, min(rounds / 8, 2), max(1 - rounds / 4, 0)
     rest[26], rest[27], rest[28] = (
@@ -250,10 +250,10 @@ def _write_table(
 
 
 @compiled
-def _worth(deck: int, cards: int) -> float:
+def worth(deck: int, cards: int) -> float:
     total = 0.0
     while cards:
-        total, cards = total + _VALUES[deck, lowest(cards)], without_lowest(cards)
+        total, cards = total + VALUES[deck, lowest(cards)], without_lowest(cards)
     return total
 
 

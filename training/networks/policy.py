@@ -1,7 +1,7 @@
 """A trained network as an agent."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,14 +29,25 @@ class Policy:
         model: the network, with its checkpoint's settings.
         env: any environment of the game and rules.
         seed: of the moves that it draws.
+        belief: makes the belief, given `env`.
 
     Attributes:
         network: the `torch.nn.Module`.
         extras: the names of the extras that it needs.
         sample: whether `act` draws its moves.
+        belief: its checkpoint's `Belief` about the unseen cards, or None.
     """
 
-    def __init__(self, model: Model, env: Any, seed: int, *, sample: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        env: Any,
+        seed: int,
+        *,
+        sample: bool = False,
+        belief: Callable[[Any], Any] | None = None,
+    ) -> None:
+        self.belief = belief and belief(env)
         self._model, self._options = model.sharing_weights(), game_of(env)[1]
         self.network, self.extras, self.sample = model.network, model.extras, sample
         self._rng = np.random.default_rng(seed)

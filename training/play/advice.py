@@ -61,6 +61,9 @@ def _advise(adviser: Adviser, simulator: Simulator, assumed: Sequence[str]) -> N
     if unranked := [action for action in view["legal"] if action not in dict(opinion.ranking)]:
         others = ", ".join(presenter.wording(action, view) for action in unranked)
         terminal.say(f"It gives no probabilities, so the other moves are in no order: {others}.")
+    if opinion.guesses:
+        print("\nFrom their moves, it believes that the others hold (in brackets, by luck alone):")
+        print(*(f"  {terminal.move(line)}" for line in opinion.guesses), sep="\n")
     print("\nAssumed:" if assumed else "\nNothing was assumed: this is what the seat knew.")
     for assumption in assumed:
         terminal.say(assumption, "  - ")

@@ -8,12 +8,14 @@ import numpy as np
 from chinchon_env import AgentError
 from chinchon_env.agents.player import Inputs
 from chinchon_env.agents.resolve import AgentSource
+from chinchon_env.display.scene import seat_name
 from chinchon_env.envs.aec import seat_agent
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
 _TIE = 1e-4  # probabilities differ by less than this between one row and a batch
+_GUESSES, _TELLING = 4, 0.05  # the most cards named for a seat, and the least gain worth naming
 
 
 class Opinion(NamedTuple):
@@ -23,6 +25,8 @@ class Opinion(NamedTuple):
     """Every legal action and its probability, best first; or the choice alone, with none."""
     value: float | None
     """What it expects this deal to add to its reward."""
+    guesses: tuple[str, ...] = ()
+    """For each other seat, the cards that its belief most favours over uniform dealing."""
 
     def agrees_with(self, action: str) -> bool:
         """Whether `action` is its choice, or is as likely as its choice."""
@@ -55,7 +59,27 @@ class Adviser:
                 simulator.legal(0), key=lambda action: (-probs[action], action != choice)
             )
             ranking = [(names[action], probs[action]) for action in order]
-        return Opinion(names[choice], ranking, None if value is None else value[0])
+        expected = None if value is None else value[0]
+        return Opinion(names[choice], ranking, expected, self._guesses(simulator, obs))
+
+    def _guesses(self, simulator: Simulator, obs: dict[str, np.ndarray]) -> tuple[str, ...]:
+        belief = None if self._is_users else getattr(self._player.agent, "belief", None)
+        if belief is None or not hasattr(belief, "probs"):
+            return ()
+        state, lines = simulator.state(0), []
+        after = ((state.player + steps) % state.seats for steps in range(1, state.seats))
+        if simulator.game.house:
+            obs = obs | {"house": simulator.extra("house", simulator.all, np.array([state.player]))}
+        believed, by_chance = (belief.probs(obs, uniform=uniform)[0] for uniform in (False, True))
+        others = [seat for seat in after if not state.absent >> seat & 1]
+        for seat, likely, uniform in zip(others, believed, by_chance, strict=False):
+            cards = [
+                f"{belief.cards[card]} {likely[card]:.0%} ({uniform[card]:.0%})"
+                for card in np.argsort(uniform - likely)[:_GUESSES]
+                if likely[card] - uniform[card] >= _TELLING
+            ]
+            lines += [f"{seat_name(seat)}: {', '.join(cards)}"] if cards else []
+        return tuple(lines)
 
     def _ask(self, method: str, obs: dict[str, np.ndarray], size: int) -> list[float] | None:
         """An optional method's answer."""

@@ -67,7 +67,7 @@ function drawSeat({ name, groups, status, team, turn }, agent, place, wilds) {
   return seat;
 }
 
-function drawOpinion({ differs, value, ranking }) {
+function drawOpinion({ differs, value, ranking, guesses }) {
   const verdict = `${episode.adviser} ${differs ? "disagrees" : "agrees"}`;
   const choices = ranking.map(([words, share, isPlayed]) => {
     const percent = share !== null && make("span", "", `${(100 * share).toFixed(1)}%`);
@@ -76,7 +76,8 @@ function drawOpinion({ differs, value, ranking }) {
     return row;
   });
   const expected = value !== null && make("span", "", `value ${value < 0 ? "" : "+"}${value.toFixed(2)}`);
-  return [make("p", "summary", make("span", differs ? "differs" : "", verdict), expected), ...choices];
+  const summary = make("p", "summary", make("span", differs ? "differs" : "", verdict), expected);
+  return [summary, ...choices, ...guesses.map((guess) => make("p", "guess", `Believes of ${guess}`))];
 }
 
 function nameOfMove(move) {

@@ -113,10 +113,11 @@ def _verdict(record: Record) -> str:
 def _move(move: Move, presenter: Presenter, *, numbered: bool) -> dict[str, Any]:
     seat, opinion = move.view["seat"], None
     if move.opinion:
-        _, ranking, value = move.opinion
+        _, ranking, value, guesses = move.opinion
         opinion = {
             "differs": not move.opinion.agrees_with(move.action),
             "value": None if value is None else round(value, 3),
+            "guesses": guesses,
             "ranking": [
                 [presenter.wording(action, move.view), p and round(p, 4), action == move.action]
                 for action, p in ranking

@@ -37,6 +37,8 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
         if move.opinion and len(move.view["legal"]) > 1:
             agreements.append(move.opinion.agrees_with(move.action))
             print(_opinion_line(move, presenter, terminal))
+            for guess in move.opinion.guesses:
+                print(f"        believes of {terminal.move(guess)}")
     if record.rewards is None:
         print("The episode was left unfinished.")
     if adviser:
@@ -47,7 +49,7 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
 
 def _opinion_line(move: Move, presenter: Presenter, terminal: Terminal) -> str:
     assert move.opinion is not None
-    _, ranking, value = move.opinion
+    _, ranking, value, _ = move.opinion
     parts = [
         terminal.move(presenter.wording(action, move.view)) + ("" if p is None else f" {p:.0%}")
         for place, (action, p) in enumerate(ranking)

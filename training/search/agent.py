@@ -51,9 +51,10 @@ class Search:
         doubt: a move is tried only if the policy gives it more than this: 0.02 and 0.01.
         temperature: the reward that a unit of log-probability is worth: 0.005 and 0.07.
         belief: `belief(obs, samples, seed)` gives a batch of imagined games for n rows of `obs`,
-            as `determinize` does, which is the default.
+            as `determinize` does. The default is the policy's own `belief`, or else `determinize`.
         evaluator: `evaluator(games)` gives [n] values for seat 0, in a batch of imagined games
             where it has just made a candidate move. The default plays the deal out with the policy.
+        opponent: an agent to play the other seats in those rollouts.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Search:
         temperature: float | None = None,
         belief: Callable[[Obs, int, int], Batch] | None = None,
         evaluator: Callable[[Batch], Array] | None = None,
+        opponent: Any = None,
     ) -> None:
         if not callable(getattr(policy, "probs", None)):
             raise WrongTypeError(
@@ -81,9 +83,11 @@ class Search:
         self.doubt = checks.real("doubt", chosen["doubt"], 0, 1)
         self.temperature = checks.real("temperature", chosen["temperature"], 1e-9, 1e9)
         self.policy, self._seed = policy, checks.seed_or_entropy(seed)
-        self.belief, self.evaluator = belief or partial(determinize, env), evaluator
+        self.belief = belief or getattr(policy, "belief", None) or partial(determinize, env)
+        self.evaluator, self.opponent = evaluator, opponent
         own = tuple(getattr(policy, "extras", ()))
-        self.extras = own + ("house",) * ("house" in self._game.extras and "house" not in own)
+        carried = {"house", *getattr(opponent, "extras", ())}  # into the imagined games
+        self.extras = own + tuple(n for n in self._game.extras if n in carried and n not in own)
         self._has_memory = "slot" in own
 
     def act(self, obs: Mapping[str, Any]) -> Any:
@@ -139,6 +143,6 @@ class Search:
                 values = np.asarray(self.evaluator(games), float)
             else:
                 slots = obs["slot"][rows].repeat(samples) if self._has_memory else None
-                values = roll_out(games, policy, deals, slots)
+                values = roll_out(games, policy, deals, slots, self.opponent)
             totals += values.reshape(len(moves), samples).sum(1)
         return totals / self.worlds

@@ -29,7 +29,7 @@ from .outputs import CHECKPOINT, Output
 
 FORMAT = 2
 MAX_BYTES = 2**31
-_KEY, _NETWORK, _RESUME = "chinchon", "network.", "resume."
+_KEY, _NETWORK, _RESUME, _BELIEF = "chinchon", "network.", "resume.", "belief."
 
 
 class DamagedCheckpointError(ValueError):
@@ -67,6 +67,17 @@ class Checkpoint:
     @property
     def resume(self) -> dict[str, Tensor]:
         return self._under(_RESUME)
+
+    @property
+    def belief(self) -> dict[str, Tensor]:
+        return self._under(_BELIEF)
+
+    def with_belief(self, weights: Mapping[str, Tensor], about: dict[str, Any]) -> bytes:
+        """This file, with a belief's `weights` in place of any that it had."""
+        kept = {k: v for k, v in self.tensors.items() if not k.startswith(_BELIEF)}
+        header = self.header | {"format": FORMAT, "belief": about}
+        header["network"] = Architecture.of(self.config)._asdict()
+        return _encode(header, kept | {_BELIEF + k: v for k, v in weights.items()})
 
     def check_game(self, game: Game) -> None:
         if self.game != game.name:
@@ -145,7 +156,6 @@ def encode_checkpoint(
     named = {_NETWORK + k: v for k, v in weights.items()} | {
         _RESUME + k: v for k, v in resume.items()
     }
-    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in named.items()}
     header = {
         "format": FORMAT,
         "game": model.game.name,
@@ -157,8 +167,12 @@ def encode_checkpoint(
         "versions": versions(),
         **progress,
     }
-    header["checksum"] = _checksum(header, tensors)
-    return save(tensors, {_KEY: json.dumps(header)})
+    return _encode(header, named)
+
+
+def _encode(header: dict[str, Any], named: Mapping[str, Tensor]) -> bytes:
+    tensors = {name: value.detach().cpu().contiguous().clone() for name, value in named.items()}
+    return save(tensors, {_KEY: json.dumps(header | {"checksum": _checksum(header, tensors)})})
 
 
 def steps_in(path: Path) -> int | None:

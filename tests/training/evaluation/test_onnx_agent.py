@@ -87,6 +87,9 @@ def test_an_export_scores_as_its_checkpoint_and_can_draw_its_moves(tiny, tmp_pat
     few = {"rules": {"episode": "deal", "max_turns": 10}, "games": 40}
     by_model, by_run = (evaluate(spec, "greedy", **few) for spec in (path, run))
     assert by_model["results"] == by_run["results"]
+    few["games"] = 8
+    by_model, by_run = (evaluate(f"{spec}+search:2", "greedy", **few) for spec in (path, run))
+    assert by_model["results"] == by_run["results"]
 
     games = chinchon_v0.batch(4_000)
     obs, agent = games.reset(seed=[0] * 4_000)._asdict(), load_agent(f"{path}+sample", games)

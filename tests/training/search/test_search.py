@@ -1,12 +1,15 @@
 """Search on top of a policy."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 from chinchon_env import chinchon_v0, determinize, make_agent, sasaki_v0
-from chinchon_training import Search, evaluate, load_agent, save_checkpoint
+from chinchon_training import Search, compare, evaluate, load_agent, save_checkpoint, tournament
 from chinchon_training.search import agent as search_module
 from chinchon_training.search.rollouts import roll_out
+from chinchon_training.storage.runs import own_checkpoints
 from tests import own
 from tests.playing import GAMES, MODULES, start
 
@@ -117,3 +120,36 @@ def test_an_agent_without_probabilities_is_named():
     env = chinchon_v0.env()
     with pytest.raises(ValueError, match="Baseline has no probs"):
         Search(make_agent("greedy", env), env)
+
+
+def test_an_opponent_takes_the_other_seats_of_a_rollout():
+    games, obs = positions("sasaki", 6)
+    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained", games)
+    greedy = make_agent("greedy", games)
+    values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals(), opponent=greedy)
+    for row, value in enumerate(values):
+        step = (one := worlds.select([row])).observe()
+        while not step.done[0]:
+            step = one.step((greedy if step.player[0] else policy).act(step._asdict()))
+        assert value == step.rewards[0, 0]
+
+
+def test_a_folder_searches_in_a_tournament_and_a_comparison(runs, tmp_path):
+    run = shutil.copytree(runs["sasaki"], tmp_path / "run")
+    for older in own_checkpoints(run)[:-1]:
+        older.unlink()
+    searching = f"{run}+search:1"
+    entrants = tournament([searching, "greedy"], games=4)["agents"]
+    assert {entry.get("search") for entry in entrants[:-1]} == {1}
+    sides = compare(searching, run, against="greedy", games=4)["results"]
+    assert [entry["details"].get("search") for entry in sides] == [1, None]
+
+
+def test_a_user_s_search_gets_an_instance_for_each_seat():
+    def mine(env, seed):
+        made.append(Search(load_agent("pretrained", env), env, seed, worlds=1))
+        return made[-1]
+
+    made = []
+    evaluate(mine, "greedy", game="sasaki", games=8)
+    assert len(made) > 4

@@ -10,6 +10,7 @@ from . import tables
 from .tables import Rows, chance, reward, with_interval
 
 _OVER_DEALS = "Intervals are 95%, over deals; they do not cover the luck of a training seed."
+_METHODS = {"trained": "The trained response", "search": "A local best response, by search,"}
 
 
 def as_text(result: Result) -> str:
@@ -68,8 +69,12 @@ def findings(result: Result) -> list[str]:
     """The sentences that answer the question of a `result`; none that a partial one cannot bear."""
     if result.get("lower_bound") is not None:
         return [
+            *(
+                f"{_METHODS[name]} gets {reward(score)} in {score['games']:,} games."
+                for name, score in result.get("methods", {}).items()
+            ),
             f"The agent can be exploited for at least {result['lower_bound']:.3f} a game. "
-            "That is a lower bound: a better response may exist."
+            "That is a lower bound: a better response may exist.",
         ]
     if result.get("gap"):
         return [

@@ -1,0 +1,1 @@
+"""A learnt belief about the cards that a seat has not seen."""
