@@ -1,5 +1,6 @@
 """Training runs in processes of their own, several at once. This module is also their program."""
 
+import gc
 import json
 import os
 import signal
@@ -148,6 +149,7 @@ def _stop_with_the_sweep() -> None:
 
 
 def _train(config_file: str, folder: str, seed: str, *imports: str) -> int:
+    gc.freeze()  # or collecting torch's objects would add a second to stopping
     threading.Thread(target=_stop_with_the_sweep, daemon=True).start()
     for module in imports:
         import_users_module(module)

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -210,3 +211,17 @@ def test_a_result_has_every_key_that_the_first_release_gave(chinchon, command):
     if command.startswith("eval"):
         for key in ("mean_reward", "ci95", "win_rate", "win_rate_ci95", "rotation_gain"):
             assert now["results"][0][key] == pytest.approx(then["results"][0][key])
+
+
+def test_the_quick_exit_after_ctrl_c_flushes_an_agent_s_open_file(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "log = open('log', 'w')\n"
+        "class Agent:\n"
+        "    def __init__(self, env, seed): pass\n"
+        "    def act(self, obs):\n"
+        "        log.write('kept')\n"
+        "        raise KeyboardInterrupt\n"
+    )
+    command = [sys.executable, "-m", "chinchon_training", "eval", "mine:Agent", "--game", "sasaki"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 130
+    assert (tmp_path / "log").read_text() == "kept"
