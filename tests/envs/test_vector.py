@@ -174,7 +174,7 @@ def test_it_has_every_attribute_of_gymnasium_s_own_loop():
         assert same(native.call(name), looped.call(name))
     assert native.call("action_name", 0) == looped.call("action_name", 0)
     assert [spec.max_episode_steps for spec in native.get_attr("spec")] == [9] * 3
-    assert same(native.env_fns[0]().reset(seed=1), looped.env_fns[0]().reset(seed=1))
+    assert same(native.env_fns[0]().reset(seed=1), looped.envs[0].reset(seed=1))
 
     for envs in (native, looped):
         envs.reset(seed=[4, None, 2])

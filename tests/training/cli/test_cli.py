@@ -89,7 +89,7 @@ def test_a_mistake_gets_a_line_or_two_and_status_2(chinchon, runs, tmp_path, arg
 
 
 def test_exploit_reports_a_lower_bound(chinchon):
-    small = ["--set", "games=32", "--set", "monitor_games=4"]
+    small = ["--set", "games=32", "--set", "monitor_games=4", "--search-games", 0]
     arguments = ["random", "--game", "sasaki", "--steps", 200, "--games", 200, "--json"]
     result = json.loads(chinchon("exploit", *arguments, *small, "--set", "rules.night=true")[1])
     assert result["lower_bound"] == result["results"][0]["ci95"][0] > 0
