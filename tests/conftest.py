@@ -1,9 +1,12 @@
 import os
+import signal
 
 import pytest
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+# A shell's background job ignores Ctrl-C, and then the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
