@@ -11,6 +11,7 @@ import numpy as np
 from .chance import open_stream
 from .history import CARD_SHIFT, draws_in_secret, history_kernels
 from .jit import compiled, inlined, kernel
+from .prefetch import prefetch
 from .state import WORDS, BaseState, count_legal, finish, is_legal, mark, nth_legal, pack_move
 
 Array = np.ndarray
@@ -18,11 +19,17 @@ ILLEGAL, OVER = -2, -1
 EXTERNAL = -1
 """In a line-up, a seat whose moves come from outside."""
 S = TypeVar("S", bound=BaseState)
+_BYTES_OFTEN_READ = 640  # at the start of a state
 
 
 @compiled
 def no_potential(game: BaseState, out: Array) -> None:
     """The potential in a game whose episode is one deal."""
+
+
+@compiled
+def no_hints(game: BaseState, seat: int, out: Array) -> None:
+    """For a game whose observation has none."""
 
 
 class Engine(NamedTuple, Generic[S]):
@@ -46,6 +53,8 @@ class Engine(NamedTuple, Generic[S]):
     """Whether all seats see the card that this action leaves in `game.drawn`."""
     observe_house: Callable[[S, int, Array], None] | None = None
     """Write the extra `house`, for a seat."""
+    add_hints: Callable[[S, int, Array], None] = no_hints
+    """Complete what `observe` wrote with the `hint_*` blocks."""
 
 
 @compiled
@@ -72,11 +81,25 @@ def _write_mask(game: BaseState, seat: int, mask: Array) -> None:
             mark(mask, 64 * word, game.legal[word])
 
 
+@inlined
+def _prefetch_game(games: Array, rows: Array, i: int) -> None:
+    if i < len(rows):
+        prefetch(games, rows[i], 0, _BYTES_OFTEN_READ)
+
+
+@inlined
+def _prefetch_log(games: Array, logs: Array, rows: Array, i: int) -> None:
+    if i < len(rows):
+        end = games[rows[i]].moves * logs.itemsize
+        prefetch(logs, rows[i], end, end + 1)
+
+
 class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
     def __init__(self, engine: Engine) -> None:
-        begin, apply, is_public, observe, global_state, redeal, potential, _, house = engine
+        begin, apply, is_public, observe, global_state, redeal, potential, *_ = engine
+        house, add_hints = engine.observe_house, engine.add_hints
 
         @inlined
         def make_move(game: BaseState, log: Array, action: int) -> None:
@@ -114,6 +137,8 @@ class Kernels:
             outcome: Array,
         ) -> None:
             for i in range(len(rows)):
+                _prefetch_game(games, rows, i + 4)
+                _prefetch_log(games, logs, rows, i + 2)
                 game, action = games[rows[i]], actions[i]
                 if not game.over and not is_legal(game, action):
                     _forfeit(game)
@@ -151,12 +176,18 @@ class Kernels:
         @kernel
         def observe_all(games: Array, rows: Array, seats: Array, out: Array, masks: Array) -> None:
             """A negative seat stands for the seat to act, and is replaced by it."""
+            width = out.strides[0]
             for i in range(len(rows)):
+                _prefetch_game(games, rows, i + 1)
+                prefetch(masks, i + 1, 0, masks.strides[0])
                 game = games[rows[i]]
                 if seats[i] < 0:
                     seats[i] = game.player
                 out[i].fill(0)
+                prefetch(out, i + 1, 0, width // 2)  # all at once, it would fill the CPU's queue
                 observe(game, seats[i], out[i])
+                prefetch(out, i + 1, width // 2, width)
+                add_hints(game, seats[i], out[i])
                 _write_mask(game, seats[i], masks[i])
 
         @kernel
@@ -174,6 +205,7 @@ class Kernels:
         @kernel
         def observe_one(games: Array, seat: int, zeros: Array, mask: Array) -> None:
             observe(games[0], seat, zeros)
+            add_hints(games[0], seat, zeros)
             _write_mask(games[0], seat, mask)
 
         @kernel

@@ -259,7 +259,8 @@ class ParallelGameEnv(OneGame, ParallelEnv):
 
 @cache
 def _table_observer(game: Game) -> Callable[[Array, Array, Array], int]:
-    observe, is_public = game.engine.observe, game.engine.is_public
+    observe, add_hints = game.engine.observe, game.engine.add_hints
+    is_public = game.engine.is_public
 
     @kernel
     def observe_table(games: Array, vectors: Array, masks: Array) -> int:
@@ -271,6 +272,7 @@ def _table_observer(game: Game) -> Callable[[Array, Array, Array], int]:
             vectors[seat].fill(0)
             masks[seat].fill(0)
             observe(state, seat, vectors[seat])
+            add_hints(state, seat, vectors[seat])
             masks[seat, -1] = seat != asked
         if asked != _NOBODY:
             for word in range(WORDS):

@@ -17,7 +17,7 @@ class Recycler:
     def __init__(self, shape: tuple[int, int], dtype: type) -> None:
         self._shape, self._dtype = shape, np.dtype(dtype)
         self._bytes = shape[0] * shape[1] * self._dtype.itemsize
-        self._free: deque[bytearray] = deque(maxlen=2)
+        self._free: deque[memoryview] = deque(maxlen=2)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Recycler, (self._shape, self._dtype)
@@ -26,7 +26,8 @@ class Recycler:
         """An array that nothing else refers to, with anything in it."""
         if self._bytes < _WORTH_RECYCLING:
             return np.empty(self._shape, self._dtype)
-        memory = self._free.pop() if self._free else bytearray(self._bytes)
+        # Unlike a bytearray, NumPy asks for huge pages.
+        memory = self._free.pop() if self._free else np.empty(self._bytes, np.uint8).data
         whole = np.frombuffer(memory, self._dtype)  # every view of it keeps it alive
         weakref.finalize(whole, self._free.append, memory)
         return whole.reshape(self._shape)

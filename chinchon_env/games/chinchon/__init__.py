@@ -34,6 +34,7 @@ GAME = Game(
         apply=rules.apply,
         is_public=actions.is_public,
         observe=observation.observe,
+        add_hints=observation.add_hints,
         global_state=observation.global_state,
         redeal=hidden.redeal,
         potential=potential.potential,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chinchon_env.core.bits import count, lowest, unpacker
-from chinchon_env.core.jit import compiled, inlined
+from chinchon_env.core.jit import compiled, inlined, stack_array
 from chinchon_env.core.layout import Feature, Layout
 from chinchon_env.core.state import MAX_SEATS, seat_after, seats_in, seats_seen_by, steps_between
 
@@ -53,7 +53,7 @@ _PUBLIC = (
     Feature("max_deals", _ONE, "`max_deals` / 1,000", 0, 10),
     Feature("phase", (3,), "the decision that this seat faces: draw, discard or lay off"),
 )
-_HINTS = (
+_SLOT_HINTS = (
     Feature("hint_card", _BY_SLOT, "the card code in each slot"),
     Feature("hint_loose_value", _BY_SLOT, "least loose value without that card / 50", 0, 2.5),
     Feature("hint_loose_cards", _BY_SLOT, "loose cards in that arrangement / 7"),
@@ -65,6 +65,9 @@ _HINTS = (
     ),
     Feature("hint_can_close", _BY_SLOT, "1 if the other seven cards allow a close"),
     Feature("hint_closing_points", _BY_SLOT, "what that close scores / 25", -4, 1),
+)
+_HINTS = (
+    *_SLOT_HINTS,
     Feature("hint_best_discard", _BY_CARD, "1 / (1 + loose value left beyond the least), by card"),
     Feature("hint_top_gain", _ONE, "loose value shed by taking the top of the pile / 25", 0, 5),
 )
@@ -75,21 +78,16 @@ STATE = Layout(
     Feature("other_hands", (MAX_SEATS - 1, CARDS), "the other seats' cards"),
     Feature("stock", _BY_CARD, "1 / (1 + cards above it), for each card in the stock"),
 )
-AT, _STATE_AT = OBSERVATION.starts(), STATE.starts()
+AT, _STATE_AT, _IN = OBSERVATION.starts(), STATE.starts(), Layout(*_SLOT_HINTS).starts()
+_slot_hints = stack_array(len(_SLOT_HINTS) * SLOTS, np.float32)
 _write_cards = unpacker(CARDS, 1, 1.0)
 _RECIPROCALS = 1 / np.arange(1, 200, dtype=np.float32)
 _CODES = np.arange(CARDS + 1, dtype=np.float32) / CARDS
 
 
 @compiled
-def observe(game: State, seat: int, out: np.ndarray) -> None:
-    _write_knowledge(game, seat, out)
-    _write_hints(game, seat, out)
-
-
-@compiled
 def global_state(game: State, out: np.ndarray) -> None:
-    _write_knowledge(game, game.player, out)
+    observe(game, game.player, out)
     for steps in range(1, seats_in(game)):
         hand = game.hands[seat_after(game, game.player, steps)]
         _write_cards(out, _STATE_AT.other_hands + (steps - 1) * CARDS, hand)
@@ -104,7 +102,7 @@ def _code(card: int) -> float:
 
 
 @compiled
-def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
+def observe(game: State, seat: int, out: np.ndarray) -> None:
     _write_cards(out, AT.hand, game.hands[seat])
     _write_cards(out, AT.top, top_of_pile(game))
     _write_cards(out, AT.pile, game.in_pile)
@@ -169,7 +167,7 @@ def adding_outs(game: State, melded: int, unseen: int) -> int:
 
 
 @compiled
-def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
+def add_hints(game: State, seat: int, out: np.ndarray) -> None:
     """The slots hold the hand in card order, with the top of the pile if it may be taken."""
     is_drawing = seat == game.player and game.phase == DRAWING and not game.over
     top = top_of_pile(game) if is_drawing else 0
@@ -177,26 +175,30 @@ def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
     slots, loose, left, closing = per_slot(), per_slot(), per_slot(), per_slot()
     weigh_discards(game, cards, slots, loose, left, closing)
 
-    least, melded, adding = CANNOT_CLOSE, 0, 0
+    # LLVM does all the slots at once, as long as this loop has no branch and leaves `out` alone.
+    least, by_slot = CANNOT_CLOSE, _slot_hints()
+    for slot in range(SLOTS):
+        card, can_close = slots[slot], closing[slot] != CANNOT_CLOSE
+        least = min(least, left[slot] if card else CANNOT_CLOSE)
+        melding = melding_outs(game, loose[slot], unseen)
+        adding = adding_outs(game, cards ^ card ^ loose[slot], unseen)
+        by_slot[_IN.hint_card + slot] = _scaled(lowest(card) + 1, CARDS, card)
+        by_slot[_IN.hint_loose_value + slot] = _scaled(left[slot], 50, card)
+        by_slot[_IN.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND, card)
+        by_slot[_IN.hint_melding_outs + slot] = _scaled(melding, 10, card)
+        by_slot[_IN.hint_adding_outs + slot] = _scaled(adding, 10, card)
+        by_slot[_IN.hint_can_close + slot] = can_close
+        by_slot[_IN.hint_closing_points + slot] = _scaled(closing[slot], 25, can_close)
+    for place in range(len(by_slot)):
+        out[AT.hint_card + place] = by_slot[place]
+
     for slot in range(count(cards)):
-        least = min(least, left[slot])
-        if melded != cards ^ slots[slot] ^ loose[slot]:  # most slots leave the same melds
-            melded = cards ^ slots[slot] ^ loose[slot]
-            adding = adding_outs(game, melded, unseen)
-        out[AT.hint_card + slot] = _code(lowest(slots[slot]))
-        out[AT.hint_loose_value + slot] = _scaled(left[slot], 50)
-        out[AT.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND)
-        out[AT.hint_melding_outs + slot] = _scaled(melding_outs(game, loose[slot], unseen), 10)
-        out[AT.hint_adding_outs + slot] = _scaled(adding, 10)
-        if closing[slot] != CANNOT_CLOSE:
-            out[AT.hint_can_close + slot] = 1
-            out[AT.hint_closing_points + slot] = _scaled(closing[slot], 25)
-    for slot in range(count(cards)):
-        out[AT.hint_best_discard + lowest(slots[slot])] = _RECIPROCALS[left[slot] - least]
+        beyond_least = np.uint64(left[slot] - least)
+        out[AT.hint_best_discard + lowest(slots[slot])] = _RECIPROCALS[beyond_least]
     if top:
-        out[AT.hint_top_gain] = _scaled(left[count(cards & (top - 1))] - least, 25)
+        out[AT.hint_top_gain] = _scaled(left[count(cards & (top - 1))] - least, 25, top)
 
 
-@compiled
-def _scaled(number: int, scale: int) -> np.float32:
-    return np.float32(number) / np.float32(scale)
+@inlined
+def _scaled(number: int, scale: int, applies: int) -> np.float32:
+    return np.float32(np.int32(number if applies else 0)) / np.float32(scale)

@@ -88,14 +88,8 @@ AT, _STATE_AT = OBSERVATION.starts(), STATE.starts()
 
 
 @compiled
-def observe(game: State, seat: int, out: np.ndarray) -> None:
-    _write_knowledge(game, seat, out)
-    _write_hints(game, seat, out)
-
-
-@compiled
 def global_state(game: State, out: np.ndarray) -> None:
-    _write_knowledge(game, game.player, out)
+    observe(game, game.player, out)
     for steps in range(SEATS):
         seat = seat_after(game, game.player, steps)
         out[_STATE_AT.reds + steps] = is_red(game, seat)
@@ -111,7 +105,7 @@ def _write_move(steps: int, action: int, start: int, out: np.ndarray) -> None:
 
 
 @compiled
-def _write_knowledge(game: State, seat: int, out: np.ndarray) -> None:
+def observe(game: State, seat: int, out: np.ndarray) -> None:
     _write_faces(out, AT.hand, game.hands[seat])
     _write_faces(out, AT.unseen, unseen_by(game, seat))
     if game.to_beat != NOTHING:
@@ -158,7 +152,7 @@ def _write_seat(game: State, observer: int, row: int, out: np.ndarray) -> None:
 
 
 @compiled
-def _write_hints(game: State, seat: int, out: np.ndarray) -> None:
+def add_hints(game: State, seat: int, out: np.ndarray) -> None:
     unseen, key = unseen_by(game, seat), key_of(game.hands[seat])
     out[AT.hint_partners] = 1
     for steps in range(1, SEATS):
