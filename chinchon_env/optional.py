@@ -10,6 +10,7 @@ _EXTRAS = {
     "examples": ("stable_baselines3", "sb3_contrib", "torchrl", "tensordict", "tianshou"),
     "openspiel": ("pyspiel", "open_spiel"),
     "rllib": ("ray",),
+    "benchmarl": ("benchmarl",),
 }
 
 

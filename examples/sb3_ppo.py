@@ -1,4 +1,6 @@
-"""Stable-Baselines3: MaskablePPO in one seat against `greedy`, on the native vector environment.
+"""Stable-Baselines3: MaskablePPO in one seat, on the native vector environment.
+
+Its opponents are `greedy` and a frozen copy of itself, which `set_opponents` renews now and then.
 
 python examples/sb3_ppo.py --game chinchon --seconds 30
 chinchon eval examples.sb3_ppo:Agent --game chinchon --against greedy
@@ -16,16 +18,18 @@ from chinchon_env.optional import explain_missing_library
 
 with explain_missing_library():
     import torch
-    from safetensors.torch import load_model, save_model
+    from safetensors.torch import load_file, save_model
     from sb3_contrib import MaskablePPO
     from sb3_contrib.ppo_mask import MlpPolicy
     from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.utils import ConstantSchedule
     from stable_baselines3.common.vec_env import VecEnv
 
 RULES = {"chinchon": {"episode": "deal"}, "sasaki": {}}  # a deal pays sooner than a match
 BLOCKS = ("hand", "top", "to_beat", "counts", "phase", "hint_")  # the rest slows a short run down
 NETWORK = {"net_arch": [128, 128], "activation_fn": torch.nn.ReLU}
 WEIGHTS = "runs/sb3_ppo_{}.safetensors"
+RATE, UPDATES_A_COPY = 2e-3, 10
 
 
 def inputs_of(env: Any) -> np.ndarray:
@@ -77,13 +81,25 @@ class Games(VecEnv):
         self.env.close()
 
 
+class Player:
+    """A policy with a copy of some weights, as an agent."""
+
+    def __init__(self, env: Any, weights: dict[str, torch.Tensor]) -> None:
+        self.inputs = inputs_of(env)
+        self.policy = MlpPolicy(*spaces_of(env), ConstantSchedule(0), **NETWORK)
+        self.policy.load_state_dict(weights)
+
+    def act(self, obs: dict[str, np.ndarray]) -> Any:
+        inputs, mask = obs["observation"][..., self.inputs], obs["action_mask"]
+        return self.policy.predict(inputs, action_masks=mask, deterministic=True)[0]
+
+
 def make_model(game: str, seed: int) -> MaskablePPO:
     games = Games(f"chinchon_env/{game.title()}-v0", 256, opponents="greedy", **RULES[game])
     return MaskablePPO(
         MlpPolicy,
         games,
         policy_kwargs=NETWORK,
-        learning_rate=2e-3,
         n_steps=32,
         batch_size=1024,
         n_epochs=2,
@@ -98,25 +114,23 @@ def make_model(game: str, seed: int) -> MaskablePPO:
 def train(game: str, seconds: float, seed: int) -> None:
     model = make_model(game, seed)
     model.set_logger(Logger(None, []))  # or each call of learn makes a folder for logs
-    deadline = time.process_time() + seconds
-    while time.process_time() < deadline:
+    games, updates, deadline = model.get_env().env, 0, time.process_time() + seconds
+    while (left := deadline - time.process_time()) > 0:
+        if updates % UPDATES_A_COPY == 0:
+            games.set_opponents(["greedy", Player(games, model.policy.state_dict())])
+        model.lr_schedule = ConstantSchedule(RATE * left / seconds)
         model.learn(1, reset_num_timesteps=False)  # one rollout, and one update
+        updates += 1
     Path(WEIGHTS).parent.mkdir(exist_ok=True)
     save_model(model.policy, WEIGHTS.format(game))
     print(f"{model.num_timesteps:,} steps; wrote {WEIGHTS.format(game)}")
 
 
-class Agent:
+class Agent(Player):
     """The trained policy, for `chinchon eval`."""
 
     def __init__(self, env: Any, seed: int) -> None:
-        self.inputs = inputs_of(env)
-        self.policy = MlpPolicy(*spaces_of(env), lambda _: 0.0, **NETWORK)
-        load_model(self.policy, WEIGHTS.format(env.game_name))
-
-    def act(self, obs: dict[str, np.ndarray]) -> Any:
-        inputs, mask = obs["observation"][..., self.inputs], obs["action_mask"]
-        return self.policy.predict(inputs, action_masks=mask, deterministic=True)[0]
+        super().__init__(env, load_file(WEIGHTS.format(env.game_name)))
 
 
 if __name__ == "__main__":

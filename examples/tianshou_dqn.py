@@ -1,10 +1,10 @@
-"""Tianshou: DQN in one seat against `greedy`.
+"""Tianshou: DQN in one seat against `greedy`, on the native vector environment.
 
 Tianshou's multi-agent manager pays a seat only for its own steps, so a loser would never see its
 loss, and its PPO ignores masks. Its DQN masks, and the one-seat environment pays every reward.
 
 python examples/tianshou_dqn.py --game sasaki --seconds 30
-chinchon eval examples.tianshou_dqn:Agent --game sasaki --against random
+chinchon eval examples.tianshou_dqn:Agent --game sasaki --against greedy
 """
 
 import argparse
@@ -14,7 +14,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 
 from chinchon_env.optional import explain_missing_library
 
@@ -22,16 +21,16 @@ with explain_missing_library():
     import torch
     from safetensors.torch import load_model, save_model
     from tianshou.algorithm.modelfree.dqn import DQN, DiscreteQLearningPolicy
-    from tianshou.algorithm.optim import AdamOptimizerFactory
-    from tianshou.data import Collector, VectorReplayBuffer
-    from tianshou.env import DummyVectorEnv
+    from tianshou.algorithm.optim import AdamOptimizerFactory, LRSchedulerFactory
+    from tianshou.data import Batch, Collector, VectorReplayBuffer
+    from tianshou.utils.net.common import MLP
     from tianshou.utils.torch_utils import policy_within_training_step
     from torch import Tensor, nn
 
 RULES = {"chinchon": {"episode": "deal"}, "sasaki": {}}  # a deal pays sooner than a match
 BLOCKS = ("hand", "top", "to_beat", "counts", "phase", "hint_")  # the rest slows a short run down
 WEIGHTS = "runs/tianshou_dqn_{}.safetensors"
-TABLES, STEPS, UPDATES, MINIBATCH = 32, 256, 4, 256
+TABLES, STEPS, UPDATES, MINIBATCH, RATE = 256, 4096, 8, 1024, 2e-3
 
 
 def inputs_of(env: Any) -> np.ndarray:
@@ -40,19 +39,32 @@ def inputs_of(env: Any) -> np.ndarray:
     return np.r_[tuple(layout[name].slice for name in layout if name.startswith(BLOCKS))]
 
 
-class Masked(gymnasium.ObservationWrapper):
-    """Tianshou looks for the mask in the observation, as `mask` beside `obs`."""
+class Games:
+    """Gymnasium's vector interface, turned into what Tianshou's collector uses of its own."""
 
-    def __init__(self, env: Any) -> None:
-        super().__init__(env)
-        self.inputs = inputs_of(env.unwrapped)
-        self.observation_space = spaces.Dict(
-            obs=spaces.Box(-np.inf, np.inf, self.inputs.shape),
-            mask=spaces.MultiBinary(int(env.action_space.n)),
-        )
+    is_async = False
 
-    def observation(self, observation: np.ndarray) -> dict[str, np.ndarray]:
-        return {"obs": observation[self.inputs], "mask": self.get_wrapper_attr("action_masks")()}
+    def __init__(self, name: str, count: int, **settings: Any) -> None:
+        self.env: Any = gymnasium.make_vec(name, count, autoreset_mode="Disabled", **settings)
+        self.inputs, self.action_space = inputs_of(self.env), self.env.single_action_space
+
+    def __len__(self) -> int:
+        return self.env.num_envs
+
+    def reset(self, env_id: np.ndarray | None = None, seed: int | None = None) -> Any:
+        ended = np.ones(len(self), bool) if env_id is None else np.isin(range(len(self)), env_id)
+        observations, info = self.env.reset(seed=seed, options={"reset_mask": ended})
+        return self._show(observations[ended], info["action_mask"][ended])
+
+    def step(self, actions: np.ndarray, env_id: np.ndarray) -> Any:
+        observations, *results, info = self.env.step(actions)
+        seen, infos = self._show(observations, info["action_mask"])
+        return seen, *results, infos
+
+    def _show(self, observations: np.ndarray, masks: np.ndarray) -> tuple[Batch, np.ndarray]:
+        """Tianshou looks for the mask in the observation, as `mask` beside `obs`."""
+        seen = Batch(obs=observations.take(self.inputs, 1), mask=masks != 0)
+        return seen, np.full(len(masks), None)
 
 
 class Values(nn.Module):
@@ -60,40 +72,50 @@ class Values(nn.Module):
 
     def __init__(self, env: Any) -> None:
         super().__init__()
-        self.features = nn.functional.pad(torch.tensor(env.action_features), (0, 1), value=1)
-        self.layers = nn.Sequential(
-            nn.Linear(len(inputs_of(env)), 128), nn.ReLU(), nn.Linear(128, self.features.shape[1])
+        # Moves differ by far less than deals do, so their part is kept small.
+        features = 0.05 * torch.tensor(env.action_features)
+        self.features = nn.functional.pad(features, (0, 1), value=1)
+        self.layers = MLP(
+            input_dim=len(inputs_of(env)),
+            output_dim=self.features.shape[1],
+            hidden_sizes=[128, 128],
         )
 
     def forward(self, obs: np.ndarray, state: Any = None, info: Any = None) -> tuple[Tensor, Any]:
-        return self.layers(torch.tensor(obs)) @ self.features.T, state
+        return self.layers(obs) @ self.features.T, state
+
+
+class Decay(LRSchedulerFactory):
+    """The learning rate falls with the share of the time that is `left`."""
+
+    left = 1.0
+
+    def create_scheduler(self, optim: torch.optim.Optimizer) -> Any:
+        return torch.optim.lr_scheduler.LambdaLR(optim, lambda _: self.left)
 
 
 def train(game: str, seconds: float, seed: int) -> None:
-    def make() -> Masked:
-        name = f"chinchon_env/{game.title()}-v0"
-        return Masked(gymnasium.make(name, opponents="greedy", **RULES[game]))
-
     torch.manual_seed(seed)
     np.random.seed(seed)
-    env, tables = make(), DummyVectorEnv([make] * TABLES)
-    tables.seed(seed * TABLES)
-    values = Values(env.unwrapped)
-    policy = DiscreteQLearningPolicy(model=values, action_space=env.action_space, eps_training=0.1)
+    games = Games(f"chinchon_env/{game.title()}-v0", TABLES, opponents="greedy", **RULES[game])
+    values = Values(games.env)
+    policy = DiscreteQLearningPolicy(model=values, action_space=games.action_space)
     dqn = DQN(
         policy=policy,
-        optim=AdamOptimizerFactory(lr=1e-3),
+        optim=AdamOptimizerFactory(lr=RATE).with_lr_scheduler_factory(decay := Decay()),
         gamma=1.0,
-        n_step_return_horizon=8,
-        target_update_freq=50,
+        n_step_return_horizon=2,
+        target_update_freq=8,
     )
-    buffer = VectorReplayBuffer(50_000, TABLES)
-    collector = Collector(dqn, tables, buffer, exploration_noise=True)
-    collector.reset()
+    buffer = VectorReplayBuffer(100_000, TABLES)
+    collector = Collector(dqn, games, buffer, exploration_noise=True)
+    collector.reset(gym_reset_kwargs={"seed": seed * TABLES})  # so two seeds share no game
 
     deadline = time.process_time() + seconds
     with policy_within_training_step(policy):
-        while time.process_time() < deadline:
+        while (left := deadline - time.process_time()) > 0:
+            decay.left = left / seconds
+            policy.set_eps_training(0.05 + 0.15 * decay.left)
             collector.collect(n_step=STEPS)
             for _ in range(UPDATES):
                 dqn.update(buffer, MINIBATCH)

@@ -24,8 +24,6 @@ LIBRARIES = {
 NO_NAMESPACE = 77
 both_games = pytest.mark.parametrize("game", MODULES)
 
-pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
-
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
@@ -77,7 +75,11 @@ def test_the_view_agent_beats_random(game, capsys):
 
 @pytest.mark.parametrize(
     ("example", "library", "extra"),
-    [("tianshou_dqn", "tianshou", "examples"), ("rllib_ppo", "ray", "rllib")],
+    [
+        ("tianshou_dqn", "tianshou", "examples"),
+        ("rllib_ppo", "ray", "rllib"),
+        ("benchmarl_mappo", "benchmarl", "benchmarl"),
+    ],
 )
 def test_a_missing_library_gives_the_command_that_installs_it(example, library, extra, monkeypatch):
     for name in [library, *(name for name in sys.modules if name.startswith(f"{library}."))]:
@@ -96,6 +98,19 @@ def test_rllib(game, capsys):
         pytest.skip(done.stderr)
     assert done.returncode == 0, done.stderr
     check_trained("rllib_ppo", game, capsys)
+
+
+@both_games
+@pytest.mark.skipif(
+    not find_spec("benchmarl"), reason="it has an environment of its own: .ci/lowest"
+)
+def test_benchmarl(game, capsys):
+    weights = Path(f"runs/benchmarl_mappo_{game}.safetensors")
+    run("benchmarl_mappo", "--game", game, "--steps", "0")
+    untrained = weights.read_bytes()
+    run("benchmarl_mappo", "--game", game, "--steps", "16384")  # long enough for episodes to end
+    assert weights.read_bytes() != untrained
+    check_trained("benchmarl_mappo", game, capsys)
 
 
 def test_openspiel_s_ismcts_is_scored(capsys, monkeypatch):

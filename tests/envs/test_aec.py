@@ -382,3 +382,12 @@ def test_seats_that_a_wrapper_stops_retire(game, flags, everyone):
         env.step(None)
         retired.append(agent)
     assert (sorted(retired), env.agents) == (env.possible_agents, [])
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
+def test_torchrl_plays_it_with_masks():
+    wrapper = pytest.importorskip("torchrl.envs").PettingZooWrapper
+    steps = wrapper(sasaki_v0.env(), use_mask=True, categorical_actions=True, seed=0).rollout(400)
+    assert steps["next", "done"][-1]
+    paid = [steps["next", f"player_{seat}", "reward"].sum() for seat in range(4)]
+    assert sum(paid) == 0 < max(paid)
