@@ -73,7 +73,7 @@ class Values(nn.Module):
     def __init__(self, env: Any) -> None:
         super().__init__()
         # Moves differ by far less than deals do, so their part is kept small.
-        features = 0.05 * torch.tensor(env.action_features)
+        features = 0.2 * torch.tensor(env.action_features)
         self.features = nn.functional.pad(features, (0, 1), value=1)
         self.layers = MLP(
             input_dim=len(inputs_of(env)),
