@@ -30,7 +30,7 @@ with explain_missing_library():
 RULES = {"chinchon": {"episode": "deal"}, "sasaki": {}}  # a deal pays sooner than a match
 BLOCKS = ("hand", "top", "to_beat", "counts", "phase", "hint_")  # the rest slows a short run down
 WEIGHTS = "runs/tianshou_dqn_{}.safetensors"
-TABLES, STEPS, UPDATES, MINIBATCH, RATE = 256, 4096, 8, 1024, 2e-3
+TABLES, STEPS, UPDATES, MINIBATCH, RATE = 256, 4096, 8, 1024, 1e-3
 
 
 def inputs_of(env: Any) -> np.ndarray:
@@ -106,6 +106,7 @@ def train(game: str, seconds: float, seed: int) -> None:
         gamma=1.0,
         n_step_return_horizon=2,
         target_update_freq=8,
+        is_double=False,
     )
     buffer = VectorReplayBuffer(100_000, TABLES)
     collector = Collector(dqn, games, buffer, exploration_noise=True)
