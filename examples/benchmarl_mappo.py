@@ -1,6 +1,6 @@
 """BenchMARL: MAPPO self-play on the Parallel API, with critics that see all hands.
 
-python examples/benchmarl_mappo.py --game sasaki --steps 200000
+python examples/benchmarl_mappo.py --game sasaki --steps 102400
 chinchon eval examples.benchmarl_mappo:Agent --game sasaki --against greedy
 """
 
@@ -164,7 +164,7 @@ class Agent:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--game", choices=GAMES, default="chinchon")
-    parser.add_argument("--steps", type=int, default=200_000, help="of the Parallel API")
+    parser.add_argument("--steps", type=int, default=102_400, help="of the Parallel API")
     parser.add_argument("--seed", type=int, default=0)
     torch.set_num_threads(1)
     train(**vars(parser.parse_args()))
