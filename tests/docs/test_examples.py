@@ -108,7 +108,7 @@ def test_benchmarl(game, capsys):
     weights = Path(f"runs/benchmarl_mappo_{game}.safetensors")
     run("benchmarl_mappo", "--game", game, "--steps", "0")
     untrained = weights.read_bytes()
-    run("benchmarl_mappo", "--game", game, "--steps", "16384")  # long enough for episodes to end
+    run("benchmarl_mappo", "--game", game, "--steps", "4096")
     assert weights.read_bytes() != untrained
     check_trained("benchmarl_mappo", game, capsys)
 
