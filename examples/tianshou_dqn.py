@@ -79,6 +79,7 @@ class Values(nn.Module):
             input_dim=len(inputs_of(env)),
             output_dim=self.features.shape[1],
             hidden_sizes=[128, 128],
+            flatten_input=False,  # `act` is also given single observations
         )
 
     def forward(self, obs: np.ndarray, state: Any = None, info: Any = None) -> tuple[Tensor, Any]:
