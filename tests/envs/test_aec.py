@@ -387,7 +387,13 @@ def test_seats_that_a_wrapper_stops_retire(game, flags, everyone):
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
 def test_torchrl_plays_it_with_masks():
     wrapper = pytest.importorskip("torchrl.envs").PettingZooWrapper
-    steps = wrapper(sasaki_v0.env(), use_mask=True, categorical_actions=True, seed=0).rollout(400)
-    assert steps["next", "done"][-1]
-    paid = [steps["next", f"player_{seat}", "reward"].sum() for seat in range(4)]
-    assert sum(paid) == 0 < max(paid)
+    pytest.importorskip("torch").manual_seed(0)  # which draws the moves
+    env = wrapper(sasaki_v0.env(), use_mask=True, categorical_actions=True, seed=0)
+    best = []
+    for _ in range(4):  # a deal may be drawn
+        steps = env.rollout(400)
+        assert steps["next", "done"][-1]
+        paid = [steps["next", f"player_{seat}", "reward"].sum() for seat in range(4)]
+        assert sum(paid) == 0
+        best.append(max(paid))
+    assert max(best) > 0
