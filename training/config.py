@@ -138,8 +138,8 @@ class Config(Checked):
         "mlp",
         _name,
         "text",
-        doc="`card_scorer` for Chinchón; `move_scorer` for Sasaki; `mlp`, `recurrent` or "
-        "`attention` for any game; or a name given to `register_network`",
+        doc="`card_scorer` or `lookahead_scorer` for Chinchón; `move_scorer` for Sasaki; "
+        "`mlp`, `recurrent` or `attention` for any game; or a name given to `register_network`",
     )
     width: int = number(128, 4, 2048, doc="the size of the layers that see the whole position")
     move_width: int = number(48, 4, 512, doc="the size of the layers that see one card or move")

@@ -110,10 +110,10 @@ def _positions(model: Model) -> Inputs:
 
 def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
     rows = {0: torch.export.Dim("rows")}
-    chatter = logging.getLogger("torch.onnx")
-    level = chatter.level
+    levels = {log: log.level for log in map(logging.getLogger, ("torch.onnx", "onnx_ir"))}
     try:
-        chatter.setLevel(logging.ERROR)
+        for log in levels:
+            log.setLevel(logging.ERROR)
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
                 policy,
@@ -129,7 +129,8 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
         cause = str(error.__cause__ or error).strip().splitlines()[0][:300]
         raise ValueError(f"torch cannot export {policy.name}: {cause}") from error
     finally:
-        chatter.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
     assert program is not None
     model = program.model_proto
     for node in model.graph.node:

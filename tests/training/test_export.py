@@ -45,7 +45,11 @@ def positions(games):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("chinchon", {}), ("sasaki", {}), ("sasaki", {"network": "mlp", "hints": False})],
+    [
+        ("chinchon", {"network": "lookahead_scorer"}),
+        ("sasaki", {}),
+        ("sasaki", {"network": "mlp", "hints": False}),
+    ],
 )
 def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_path, capsys):
     path, out = checkpoint(tmp_path, name, **settings), tmp_path / "policy.onnx"

@@ -7,7 +7,10 @@ from torch import nn
 from .registry import C, Registry
 
 NETWORKS = Registry(
-    "network", nn.Module, __name__, ("mlp", "recurrent", "attention", "card_scorer", "move_scorer")
+    "network",
+    nn.Module,
+    __name__,
+    ("mlp", "recurrent", "attention", "card_scorer", "lookahead_scorer", "move_scorer"),
 )
 
 

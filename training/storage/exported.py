@@ -18,6 +18,7 @@ from chinchon_env.spec.info import game_of
 
 Array = np.ndarray
 MAX_BYTES = 2**31
+_ROWS_AT_ONCE = 256  # which bounds the memory, and the wait after Ctrl-C
 _ALWAYS, _MEMORY = ("observation", "action_mask"), "memory"
 _NUMPY_NAMES = {"float": "float32", "double": "float64"}
 
@@ -70,7 +71,10 @@ class ExportedModel:
         """For n rows of `inputs`, [n, actions] probabilities, and then any next memory."""
         outputs = ["probabilities"] + ["next_memory"] * (self.initial_memory is not None)
         feed = {name: np.asarray(inputs[name], kind) for name, kind in self._types.items()}
-        return self._session.run(outputs, feed)
+        starts = range(0, max(len(feed["observation"]), 1), _ROWS_AT_ONCE)
+        pieces = ({k: v[at : at + _ROWS_AT_ONCE] for k, v in feed.items()} for at in starts)
+        found = [self._session.run(outputs, piece) for piece in pieces]
+        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
 class ExportedPolicy:

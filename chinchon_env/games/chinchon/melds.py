@@ -63,8 +63,8 @@ def _list_sets(cards: int, wild: int, melds: np.ndarray, size: int) -> int:
 
 
 @compiled
-def _list_melds(game: State, cards: int, melds: np.ndarray) -> int:
-    """List the melds among at most eight cards, after the empty one, and give their number."""
+def list_melds(game: State, cards: int, melds: np.ndarray) -> int:
+    """List the melds among `cards`, after the empty one, and give their number."""
     melds[0] = 0
     size = _list_sets(cards, 0, melds, _list_runs(game, cards, 0, melds, 1))
     wilds, plain = cards & game.wilds, cards & ~game.wilds
@@ -102,7 +102,7 @@ def arrange(game: State, cards: int, closing: bool) -> tuple[int, int, int]:
     """
     melds = _meld_list()
     best = (CANNOT_CLOSE, 0, 0) if closing else (value(game, cards), 0, 0)
-    for i in range(1, _list_melds(game, cards, melds)):
+    for i in range(1, list_melds(game, cards, melds)):
         for j in range(i):
             one, other = min(melds[i], melds[j]), max(melds[i], melds[j])
             if one & other:
@@ -143,7 +143,7 @@ def weigh_discards(
         best[slot], closing[slot] = 0, CANNOT_CLOSE
 
     least_melded = HAND - game.most_loose if count(cards) == SLOTS else CARDS
-    for i in range(1, _list_melds(game, cards, melds)):
+    for i in range(1, list_melds(game, cards, melds)):
         for j in range(i):
             if melds[i] & melds[j]:
                 continue

@@ -8,17 +8,19 @@ from benchmarks.soak import garbled
 from chinchon_training import load_config
 from chinchon_training.networks.decisions import Decisions, LegalPolicy
 from chinchon_training.networks.model import Model
-from tests.playing import GAMES
 from tests.varied import varied_moments
 
+NETWORKS = {"card_scorer": "chinchon", "lookahead_scorer": "chinchon", "move_scorer": "sasaki"}
 
-@pytest.fixture(scope="module", params=GAMES)
+
+@pytest.fixture(scope="module", params=NETWORKS)
 def case(request):
     """A model, and decisions of every kind under every option."""
-    seen = [table.observe() for table in varied_moments(request.param, 60) if not table.over]
+    game = NETWORKS[request.param]
+    seen = [table.observe() for table in varied_moments(game, 60) if not table.over]
     obs = {key: np.array([each[key] for each in seen]) for key in ("observation", "action_mask")}
     torch.manual_seed(0)
-    model = Model.build(load_config(request.param))
+    model = Model.build(load_config(game, network=request.param))
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=weights.shape[-1] ** -0.5)
     return model, obs

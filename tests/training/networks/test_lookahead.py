@@ -1,0 +1,41 @@
+"""What the next draw may bring is what the plain reference finds by trying every card."""
+
+import random
+
+import numpy as np
+import pytest
+
+from chinchon_training.networks import lookahead
+from tests.games.chinchon.deals import contrived_deal
+from tests.playing import start
+from tests.reference.chinchon import Deck, arrangements, best_close, in_order, without
+
+
+def outcome(deck, hands):
+    """The least loose value and the most cards melded, in any of some hands of seven."""
+    loose = [loose for hand in hands for _, loose in arrangements(deck, hand)]
+    return min(map(deck.value, loose)), 7 - min(map(len, loose))
+
+
+def prospects(deck, kept, unseen):
+    now, after = outcome(deck, [kept]), []
+    for draw in unseen:
+        hands = [without([*kept, draw], card) for card in [*kept, draw]]
+        loose, melded = outcome(deck, hands)
+        closes = any(best_close(deck, hand) for hand in hands)
+        after.append([loose, melded, closes, melded == 7, melded > now[1]])
+    return [*np.mean(after, 0), *now]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_prospects_of_each_discard(seed):
+    rules = start("chinchon", deck=(40, 48, 50)[seed % 3], wild_ace=seed % 2 == 0).env.rules
+    table = start("chinchon", seed, contrived_deal(rules, random.Random(seed)), **rules)
+    view, deck = table.view(), Deck.of(rules)
+    cards = in_order([*view["hand"], view["pile"][-1]])
+    found = np.zeros((1, 8, lookahead.PROSPECTS), np.float32)
+    lookahead.write_prospects(lookahead.GAMES, table.observe()["observation"][None], found)
+    unseen = [card for card in deck.cards if card not in cards + view["pile"]]
+    for slot in range(seed % 4, 8, 4):
+        expected = prospects(deck, without(cards, cards[slot]), unseen)
+        assert found[0, slot] == pytest.approx(expected, abs=1e-4)

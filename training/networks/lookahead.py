@@ -1,0 +1,224 @@
+"""For each card that a Chinchón hand may give up, what the next draw may bring to the other seven.
+
+The draw is any unseen card, and the best discard follows it. Cards have their default values, and
+closing its default rule. It is written twice, in `Prospects.forward` and in `write_prospects`.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from chinchon_env.core.bits import count, lowest, only_lowest, without_lowest
+from chinchon_env.core.jit import inlined, kernel, stack_array
+from chinchon_env.core.state import MAX_SEATS, marked
+from chinchon_env.games.chinchon import GAME
+from chinchon_env.games.chinchon.cards import CARDS, HAND
+from chinchon_env.games.chinchon.deck import value
+from chinchon_env.games.chinchon.melds import SLOTS, completing, list_melds, pairing, per_slot
+from chinchon_env.games.chinchon.observation import AT
+from chinchon_env.games.chinchon.options import DECKS
+from chinchon_env.games.chinchon.state import State
+from chinchon_env.simulator import Simulator
+
+from .base import Array, Constants
+
+PROSPECTS = 7
+LOOSE, MELDED, CLOSES, MELDS_ALL, MELDS_MORE, LOOSE_NOW, MELDED_NOW = range(PROSPECTS)
+"""After the draw: the mean loose value, the mean number of cards melded, and the chances of a
+close, of melding all seven, and of melding more. Then the first two again, without the draw."""
+
+_NEVER, _SUBSETS = 999, 2**SLOTS
+_RULES = [GAME.options.of({"deck": d, "wild_ace": ace}) for d in DECKS for ace in (False, True)]
+GAMES = Simulator(GAME, _RULES, len(_RULES)).states
+_CLOSE_LIMIT, _BLOCKS = _RULES[0].as_dict()["close_limit"], GAME.observation.blocks
+
+
+@kernel
+def _list_all_melds(games: Array, melds: Array) -> None:
+    for row in range(len(games)):
+        list_melds(games[row], games[row].deck, melds[row])
+
+
+def _members(sets: Array, size: int) -> Array:
+    return (sets[..., None] >> np.arange(size) & 1).astype(np.float32)
+
+
+class Prospects(nn.Module):
+    """It looks the melds up in a list of all that the engine knows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        by_rules = np.zeros((len(GAMES), 2**13), np.int64)
+        _list_all_melds(GAMES, by_rules)
+        melds, subsets = np.unique(by_rules), np.arange(_SUBSETS)
+        melds = melds[_members(melds, CARDS).sum(1) <= HAND]
+        self.known = Constants(
+            melds=_members(melds, CARDS).T,
+            are_melds=np.array([np.isin(melds, own) for own in by_rules]),
+            decks=_members(GAMES["deck"], CARDS),
+            values=GAMES["values"][:, :CARDS].astype(np.float32),
+            cards=np.arange(CARDS, dtype=np.float32),
+            bits=2 ** np.arange(SLOTS, dtype=np.float32)[:, None],
+            others=1 - np.eye(SLOTS, dtype=np.float32),
+            loose=1 - _members(subsets, SLOTS),
+            are_apart=subsets[:, None] & subsets == 0,
+        )
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """[n, slots, `PROSPECTS`], which are 0 in a showdown."""
+
+        def block(name: str) -> Tensor:
+            return observation[:, _BLOCKS[name].slice]
+
+        known, rules = self.known, 2 * block("deck").argmax(1) + block("wild_ace")[:, 0].long()
+        cards, worth = block("hand") + block("top") * block("phase")[:, :1], known.values[rules]
+        taken = block("taken").unflatten(1, (-1, CARDS))[:, 1:].sum(1)
+        unseen = known.decks[rules] * (block("hand") + block("pile") + taken == 0)
+        slots = (cards.cumsum(1)[:, None] - 1 == known.cards[:SLOTS, None]) * cards[:, None]
+        rows, draws, in_melds = self._arrangements(cards, slots, known.are_melds[rules])
+
+        def least(points: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+            """Of the arrangements' [k, slots] `points`: the least [n, draws, slots] with each
+            draw melded, and the least [n, 1, slots] with none."""
+            places = (rows * (CARDS + 1) + draws)[:, None].expand(-1, SLOTS)
+            found = points.new_full((cards.shape[0] * (CARDS + 1), SLOTS), _NEVER)
+            found = found.scatter_reduce(0, places, points.where(allowed, _NEVER), "amin")
+            found = found.unflatten(0, (-1, CARDS + 1))
+            return found[:, :CARDS], found[:, CARDS:]
+
+        loose = known.loose[in_melds]
+        size = SLOTS - loose.sum(1, keepdim=True) + (draws < CARDS)[:, None]
+        each = ((slots * worth[:, None]).sum(2)[rows] * loose)[:, None] * known.others
+        kept, may_go = each.sum(2), (loose > 0) & (size <= HAND)
+        may_follow = may_go & (loose.sum(1, keepdim=True) > 1)  # there is a second to discard
+
+        def loose_after(is_enough: Tensor) -> Tensor:
+            """The draw is melded, thrown, or kept loose."""
+            with_draw, less_dearest = least(kept - each.amax(2), may_follow & is_enough)
+            without = least(kept, may_go & is_enough)[1].minimum(less_dearest + worth[:, :, None])
+            return with_draw.minimum(without)
+
+        melded_now = -least(-size.expand_as(kept), may_go)[1]
+        melded = melded_now.maximum(-least(-size.expand_as(kept), may_follow)[0])
+        closes = loose_after(size >= HAND - 1) <= _CLOSE_LIMIT
+        outcomes = loose_after(size >= 0), melded, closes, melded == HAND, melded > melded_now
+        chances = (unseen / unseen.sum(1, keepdim=True).clamp(min=1))[:, None]
+        found = [*(chances @ each.float() for each in outcomes), least(kept, may_go)[1], melded_now]
+        applies = (cards.sum(1) == SLOTS) & (block("phase")[:, 2] == 0) & (unseen.sum(1) > 0)
+        return torch.cat(found, 1).transpose(1, 2) * applies[:, None, None]
+
+    def _arrangements(self, cards: Tensor, slots: Tensor, are_melds: Tensor) -> tuple[Tensor, ...]:
+        """Every way to make up to two melds with at most one more card: its row, that card or
+        `CARDS` for none, and the subset of the slots that is melded."""
+        known = self.known
+        sums = [(slots * known.bits).sum(1), 1 - cards, (1 - cards) * known.cards]
+        subsets, missing, draws = (each @ known.melds for each in sums)
+        is_whole = are_melds & (missing == 0)
+        is_held = cards.new_zeros(cards.shape[0], _SUBSETS + 1)
+        is_held = is_held.scatter(1, subsets.where(is_whole, _SUBSETS).long(), 1.0)[:, :-1] > 0
+        rows, melds = (are_melds & (missing <= 1)).nonzero().unbind(1)
+        torch._check(rows.shape[0] < 2**31)  # or the export's bound on the next list overflows
+        first, draws = subsets[rows, melds].long(), (draws + CARDS * is_whole)[rows, melds].long()
+        pairs, second = (is_held[rows] & known.are_apart[first]).nonzero().unbind(1)
+        return rows[pairs], draws[pairs], first[pairs] + second
+
+
+_meld_list, _totals = stack_array(512), stack_array(LOOSE_NOW * SLOTS)
+
+
+@kernel
+def write_prospects(games: Array, observations: Array, out: Array) -> None:
+    """`out` begins as zeros. Whatever is in `observations`, it stays within its arrays."""
+    for row in range(len(observations)):
+        seen = observations[row]
+        game = games[2 * min(lowest(marked(seen, AT.deck, 3)), 2) + int(seen[AT.wild_ace] != 0)]
+        hand = marked(seen, AT.hand, CARDS)
+        cards = hand | (marked(seen, AT.top, CARDS) if seen[AT.phase] else 0)
+        unseen = game.deck & ~(hand | marked(seen, AT.pile, CARDS))
+        for seat in range(1, MAX_SEATS):
+            if seen[AT.seated + seat]:
+                unseen &= ~marked(seen, AT.taken + seat * CARDS, CARDS)
+        if count(cards) == SLOTS and not cards & ~game.deck and unseen and not seen[AT.phase + 2]:
+            _try_each_draw(game, cards, unseen, out[row])
+
+
+@inlined
+def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
+    melds, totals, slots = _meld_list(), _totals(), per_slot()
+    loose, melded, closing = per_slot(), per_slot(), per_slot()
+    loose_now, melded_now, closing_now, less_dearest = (
+        per_slot(),
+        per_slot(),
+        per_slot(),
+        per_slot(),
+    )
+    rest = cards
+    for slot in range(SLOTS):
+        slots[slot], rest = only_lowest(rest), without_lowest(rest)
+        loose_now[slot] = closing_now[slot] = less_dearest[slot] = _NEVER
+        melded_now[slot] = 0
+    for i in range(list_melds(game, cards, melds)):
+        for j in range(max(i, 1)):
+            if not melds[i] & melds[j]:
+                both = melds[i] | melds[j]
+                _count(game, cards, both, 0, slots, loose_now, melded_now, closing_now)
+                _count(game, cards, both, 1, slots, less_dearest, melded, closing)
+
+    useful = completing(game, cards) | game.wilds
+    useful |= pairing(game, cards & ~game.wilds) if cards & game.wilds else 0
+    totals.fill(0)
+    rest = unseen
+    while rest:
+        draw, rest = only_lowest(rest), without_lowest(rest)
+        worth = game.values[np.uint64(lowest(draw))]
+        for slot in range(SLOTS):  # the draw is thrown, or kept loose
+            loose[slot] = min(loose_now[slot], less_dearest[slot] + worth)
+            closing[slot] = min(closing_now[slot], _NEVER if less_dearest[slot] else worth)
+            melded[slot] = melded_now[slot]
+        for i in range(1, list_melds(game, cards | draw, melds) if draw & useful else 0):
+            for j in range(i):
+                both = melds[i] | melds[j]
+                if both & draw and not melds[i] & melds[j]:
+                    _count(game, cards | draw, both, 1, slots, loose, melded, closing)
+        for slot in range(SLOTS):
+            totals[LOOSE * SLOTS + slot] += loose[slot]
+            totals[MELDED * SLOTS + slot] += melded[slot]
+            totals[CLOSES * SLOTS + slot] += closing[slot] <= _CLOSE_LIMIT
+            totals[MELDS_ALL * SLOTS + slot] += melded[slot] == HAND
+            totals[MELDS_MORE * SLOTS + slot] += melded[slot] > melded_now[slot]
+
+    share = 1 / count(unseen)
+    for slot in range(SLOTS):
+        for kind in range(LOOSE_NOW):
+            out[slot, kind] = totals[kind * SLOTS + slot] * share
+        out[slot, LOOSE_NOW], out[slot, MELDED_NOW] = loose_now[slot], melded_now[slot]
+
+
+@inlined
+def _count(
+    game: State,
+    cards: int,
+    in_melds: int,
+    discards: int,
+    slots: Array,
+    loose: Array,
+    melded: Array,
+    closing: Array,
+) -> None:
+    """Keep the best figures of each slot that one arrangement leaves loose. With `discards` of 1,
+    the dearest of the other loose cards goes too."""
+    rest = left = cards ^ in_melds
+    if count(left) <= discards:
+        return
+    dearest = second = 0
+    while rest and discards:
+        worth, rest = game.values[np.uint64(lowest(rest))], without_lowest(rest)
+        dearest, second = max(dearest, worth), max(second, min(dearest, worth))
+    total = value(game, left)
+    for slot in range(SLOTS):
+        if slots[slot] & left:
+            worth = game.values[np.uint64(lowest(slots[slot]))]
+            points = total - worth - (second if worth == dearest else dearest)
+            loose[slot], melded[slot] = min(loose[slot], points), max(melded[slot], count(in_melds))
+            if count(in_melds) >= HAND - 1:
+                closing[slot] = min(closing[slot], points)

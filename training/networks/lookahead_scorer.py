@@ -1,0 +1,46 @@
+"""`card_scorer`, which is also told what the next draw may bring. It is stronger, and slower."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from . import lookahead, register_network
+from .base import Array, Features
+from .card_features import CARD_SIZE, SLOTS
+from .card_scorer import CardScorer
+
+_SIZE = 12
+
+
+@register_network("lookahead_scorer")
+class LookaheadScorer(CardScorer):
+    def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
+        super().__init__(env, width, move_width)
+        self.card_in = nn.Linear(CARD_SIZE + _SIZE, move_width)
+        self.prospects = lookahead.Prospects()
+
+    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
+        features = super().features(observation, rows, actions)
+        return features | {"cards": _joined(features["cards"], self.prospects(observation))}
+
+    def compiled_features(
+        self, observations: Array, counts: Array, actions: Array
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        by_position, by_move = super().compiled_features(observations, counts, actions)
+        prospects = np.zeros((len(counts), SLOTS, lookahead.PROSPECTS), np.float32)
+        lookahead.write_prospects(lookahead.GAMES, observations, prospects)
+        cards = _joined(torch.from_numpy(by_position["cards"]), torch.from_numpy(prospects))
+        return by_position | {"cards": cards.numpy()}, by_move
+
+
+def _joined(cards: Tensor, prospects: Tensor) -> Tensor:
+    """The prospects at a size near 1, how far each is from the best slot's, and their gains."""
+    by_kind = prospects.permute(2, 1, 0).contiguous()
+    loose, melded, closes, melds_all, melds_more, loose_now, melded_now = by_kind
+    merits = torch.stack([loose * -0.04, melded * 0.2, closes * 3, melds_all * 5])
+    regrets = ((merits.amax(1, keepdim=True) - merits) * 6).clamp(max=1.5)
+    gains = [(loose_now - loose) / 8, melded - melded_now, melds_more * 3, melded_now / 7]
+    added = torch.cat([merits.abs(), regrets, torch.stack(gains)])
+    return torch.cat([cards, added.permute(2, 1, 0)], 2)
