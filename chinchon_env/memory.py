@@ -18,19 +18,20 @@ _CGROUP_FILES = {  # by controller: its limit, its use, and the part of that whi
 _ALWAYS_FITS = 2**24  # less than this is not worth the millisecond that it takes to look
 
 
-def require_memory(needed_bytes: int, what: str) -> None:
+def require_memory(needed_bytes: int, what: str, room: tuple[int, str] | None = None) -> None:
     """Refuse work that cannot fit, before any of it is done.
 
     Args:
         needed_bytes: an estimate of what the work will add to this process.
         what: the subject of the message, such as "a batch of 1,024 games".
+        room: for work that is not in main memory: the bytes left, and where.
 
     Raises:
         ValueError: with both figures, if the machine, a `ulimit` or a cgroup leaves less.
     """
     if needed_bytes < _ALWAYS_FITS:
         return
-    room = min(_rooms(), default=None)
+    room = room or min(_rooms(), default=None)
     if room is not None and needed_bytes > room[0]:
         raise ValueError(
             f"{what} needs about {_size(needed_bytes)} of memory, "

@@ -34,8 +34,6 @@ def try_model(model: Model) -> None:
         if model.name in str(error):
             raise
         raise ValueError(f"{model.name} fails on the first positions: {error!r}") from error
-    if model.memories.device.type != "cpu":
-        return
 
     weights = sum(weight.nbytes for weight in model.parameters())
     activations = max(sum(held.values()) - weights, 0) / len(decisions)
@@ -47,7 +45,15 @@ def try_model(model: Model) -> None:
     )
     sizes = {key: getattr(config, key) for key in ("games", "horizon", "width", "move_width")}
     settings = ", ".join(f"{key}={value}" for key, value in (sizes | config.network_args).items())
-    require_memory(int(needed), f"training with {settings}")
+    require_memory(int(needed), f"training with {settings}", _room_on(model.memories.device))
+
+
+def _room_on(device: torch.device) -> tuple[int, str] | None:
+    """None for a device that uses main memory."""
+    if device.type != "cuda":
+        return None
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached, f"on {device}"
 
 
 def _play_a_little(model: Model) -> Decisions:
