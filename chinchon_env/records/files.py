@@ -119,7 +119,7 @@ def numbered_records(
     path: File, first: int = 1, last: int | None = None, *, on_error: OnError | None = None
 ) -> Iterator[tuple[int, Record]]:
     """The checked records on lines `first` to `last`, with their line numbers."""
-    with _open(path) as file:
+    with open_text(path) as file:
         for number, line in _lines(file, first, last):
             try:
                 record = _checked(line)
@@ -132,10 +132,11 @@ def numbered_records(
                 yield number, record
 
 
-def _open(path: File) -> TextIO:
+def open_text(path: File) -> TextIO:
+    """A file of lines, also as Windows saves it: with a byte-order mark, or in UTF-16."""
     file = Path(path).expanduser().open("rb")
     is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8", errors="replace")
+    return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")
 
 
 def _lines(file: TextIO, first: int, last: int | None) -> Iterator[tuple[int, str | None]]:

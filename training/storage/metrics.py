@@ -1,6 +1,9 @@
 """A run's metrics: one JSON line an update, and the same numbers for TensorBoard."""
 
 import json
+import logging
+import math
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,28 +12,47 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from chinchon_env.records.files import open_text
+
 from .outputs import write_atomically
 
 FORMAT = 1
 METRICS, TENSORBOARD = "metrics.jsonl", "tensorboard"
 Line = dict[str, Any]
+_log = logging.getLogger(__name__)
 
 
 def read_metrics(folder: Path) -> Iterator[Line]:
-    """The whole lines. A crash may have cut the last one off."""
-    if (folder / METRICS).is_file():
-        with (folder / METRICS).open("rb") as file:
-            for raw in file:
-                try:
-                    line = json.loads(raw)
-                except ValueError:
-                    continue
-                if isinstance(line, dict) and isinstance(line.get("update"), int):
-                    if isinstance(version := line.get("format"), int) and version > FORMAT:
-                        raise ValueError(
-                            f"{folder / METRICS} needs a newer version of chinchon-env"
-                        )
-                    yield line
+    """The lines that can be read. A crash may have cut the last one off."""
+    return filter(None, _lines(folder / METRICS))
+
+
+def _lines(path: Path) -> Iterator[Line | None]:
+    """None stands for a line that is not one of metrics."""
+    if not path.is_file():
+        return
+    with open_text(path) as file:
+        for text in filter(str.strip, file):
+            try:
+                line = json.loads(text)
+            except ValueError:
+                line = None
+            version = line.get("format") if isinstance(line, dict) else None
+            if isinstance(version, int) and version > FORMAT:
+                raise ValueError(f"{path} needs a newer version of chinchon-env")
+            if _is_line(line):
+                yield line
+            elif text.endswith("\n") or not text.startswith("{"):  # else a crash cut it off
+                yield None
+
+
+def _is_line(line: Any) -> bool:
+    return (
+        isinstance(line, dict)
+        and all(isinstance(line.get(count), int) for count in ("update", "steps"))
+        and isinstance(line.get("seconds"), int | float)
+        and math.isfinite(line["seconds"])
+    )
 
 
 class MetricsWriter:
@@ -53,7 +75,11 @@ class MetricsWriter:
     def _begin(self) -> None:
         """TensorBoard reads event files in the order of their names, and at a `START` forgets what
         came from that step on. So a resumed run adds a file, and leaves the old ones."""
-        write_atomically(self._folder / METRICS, b"".join(map(_as_json, self._kept)))
+        path = self._folder / METRICS
+        if not all(_lines(path)):
+            copy = shutil.copy(path, f"{path}.{time.time_ns()}.damaged")
+            _log.warning("some lines of %s cannot be read, so it is kept as %s", path, copy)
+        write_atomically(path, b"".join(map(_as_json, self._kept)))
         self._kept.clear()
         folder = self._folder / TENSORBOARD
         folder.mkdir(exist_ok=True)

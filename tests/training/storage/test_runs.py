@@ -96,14 +96,15 @@ def test_lengthening_a_run_warns_of_the_learning_rate(tiny, tmp_path, caplog):
     config = tiny(steps=512 * 12)
     train(config, tmp_path)
     assert not caplog.text
-    train(config.changed({"steps": 512 * 24}), tmp_path, resume=True, callbacks=[lambda *_: False])
+    train(config.changed({"steps": 512 * 24}), tmp_path, resume=True)
     assert "learning rate leaps from 0.001 to 0.006" in caplog.text
     assert config_of(tmp_path).steps == 512 * 24
 
 
 def test_an_opponent_that_has_gone_on_training_is_refused(tiny, run, tmp_path):
-    config, pupil = tiny(opponents=[run]), tmp_path / "pupil"
-    train(config, pupil, quiet=True, callbacks=[lambda *_: False])
+    config, pupil = tiny(opponents=[str(run)], steps=500), tmp_path / "pupil"
+    train(config, pupil, quiet=True)
+    config = config.changed({"steps": 2_000})
     met = newest_checkpoint(run)
     train(config_of(run, steps=2_000), run, resume=True, quiet=True)
     with pytest.raises(ValueError, match=f"has changed.*{met.sha256}"):
@@ -159,8 +160,29 @@ def test_ctrl_c_abandons_the_update_in_hand_and_keeps_those_before(tiny, tmp_pat
     assert newest_checkpoint(tmp_path / "broken").raw == newest_checkpoint(tmp_path / "whole").raw
 
 
+def failing_monitor(env, seed):
+    return Failing(5, lambda: 1 / 0)
+
+
 def test_a_failing_monitor_costs_no_training(tiny, tmp_path, caplog):
-    agents = {"mine": Failing(5, lambda: 1 / 0)}
-    train(tiny(monitor="mine", monitor_games=2), tmp_path, quiet=True, agents=agents)
+    train(tiny(monitor=f"{__name__}:failing_monitor", monitor_games=2), tmp_path, quiet=True)
     assert newest_checkpoint(tmp_path).steps >= 1_500
     assert "no score this time" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_metrics_that_an_editor_has_saved_again_outlive_resuming(run, encoding):
+    before, path = list(read_metrics(run)), run / "metrics.jsonl"
+    path.write_text(path.read_text(), encoding, newline="\r\n")
+    train(config_of(run, steps=2_000), run, resume=True, quiet=True)
+    assert list(read_metrics(run))[:-1] == before
+
+
+@pytest.mark.parametrize("line", ["[]", '{"update": 1.0}', '{"update": 1, "seconds": null}', "x"])
+def test_metrics_that_cannot_be_read_are_kept_aside(run, caplog, line):
+    path = run / "metrics.jsonl"
+    path.write_text(text := f"{line}\n{path.read_text()}")
+    train(config_of(run, steps=2_000), run, resume=True, quiet=True)
+    [copy] = run.glob("metrics.jsonl.*.damaged")
+    assert copy.read_text() == text
+    assert copy.name in caplog.text
