@@ -3,9 +3,12 @@
 import io
 import re
 import shlex
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,3 +62,28 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", ["interface", "pipelines"])
+def test_a_first_example_plays_the_same_each_time(page):
+    def last_observation():
+        exec(blocks(ROOT / f"docs/{page}.md", "python")[0], names := {})
+        return names["observation"] if "observation" in names else names["obs"]["observation"]
+
+    assert last_observation().tolist() == last_observation().tolist()
+
+
+def test_the_pipelines_page_warns_of_other_processes():
+    text = " ".join((ROOT / "docs/pipelines.md").read_text("utf-8").split())
+    assert "`chinchon_env:chinchon_env/Sasaki-v0`" in text
+    assert re.search(r'vectorization_mode="async"[^.]*copies', text)
+
+
+def test_the_install_asks_for_no_version_that_fails_or_is_missing_on_a_platform():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = map(Requirement, chain(*project["optional-dependencies"].values()))
+    allowed = {each.name: each.specifier for each in wanted}
+    assert "0.4.3" not in allowed["safetensors"]
+    assert "0.5.7" not in allowed["onnxscript"]
+    [torch] = re.findall(r"^torch.*", (ROOT / "constraints.txt").read_text("utf-8"), re.M)
+    assert "2.6.0" in Requirement(torch).specifier

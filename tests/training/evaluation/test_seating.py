@@ -82,15 +82,18 @@ def as_cached_factory(kind):
 )
 def test_no_instance_sees_two_hands_of_one_deal(spies, kind, form):
     spy, few = form(kind), {"game": "sasaki", "games": 4}
-    evaluate(spy, [spy, "greedy"], **few)
-    evaluate(spy, spy, team=True, **few)
-    evaluate(spy, spy, partner=spy, **few)
-    tournament([spy, spy, "greedy"], **few)
-    deal_of = {hand: deal for deal in range(2) for hand in dealt(deal)[0]}
+    for play in (
+        lambda: evaluate(spy, [spy, "greedy"], **few),
+        lambda: evaluate(spy, spy, team=True, **few),
+        lambda: evaluate(spy, spy, partner=spy, **few),
+        lambda: tournament([spy, spy, "greedy"], **few),
+    ):
+        play()
+        deal_of = {hand: deal for deal in range(2) for hand in dealt(deal)[0]}
+        for each in spies:
+            deals = [deal_of[hand] for hand in set(each.hands) if hand in deal_of]
+            assert len(deals) == len(set(deals))
     assert {hand for each in spies for hand in each.hands} >= set(deal_of)
-    for each in spies:
-        deals = [deal_of[hand] for hand in set(each.hands) if hand in deal_of]
-        assert len(deals) == len(set(deals))
 
 
 def test_no_instance_plays_a_deal_twice():

@@ -135,8 +135,8 @@ class Attentive:
 
 
 def test_an_opponent_with_a_memory_is_asked_at_forced_moves(tiny, tmp_path):
-    config = tiny("sasaki", games=4, steps=100, opponents=["mine"])
-    train(config, tmp_path, quiet=True, agents={"mine": Attentive})
+    config = tiny("sasaki", games=4, steps=100, opponents=[f"{__name__}:Attentive"])
+    train(config, tmp_path, quiet=True)
     assert Attentive.forced > 0
 
 

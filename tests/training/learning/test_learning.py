@@ -129,7 +129,8 @@ def test_a_size_that_cannot_fit_is_refused_with_its_settings(tiny, tmp_path, mon
     assert not (tmp_path / "run").exists()
 
 
-def test_training_leaves_the_caller_s_generator_and_threads_alone(tiny, tmp_path):
+def test_training_leaves_the_caller_s_generator_and_threads_alone(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda _: pytest.fail("CUDA was reseeded"))
     before = torch.get_rng_state(), torch.get_num_threads()
     train(
         tiny(threads=2, opponents=["past"], monitor="greedy", monitor_games=2), tmp_path, quiet=True

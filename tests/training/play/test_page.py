@@ -1,4 +1,4 @@
-"""The replay page, in a real browser."""
+"""The replay page and the reports, in a real browser."""
 
 import re
 import shutil
@@ -175,3 +175,17 @@ def test_on_a_phone_the_move_the_odds_and_the_end_of_a_name_are_on_the_screen(pa
     assert "gold outline" in page.inner_text("#legend")
     page.select_option("#episode", index=MATCH)
     assert page.locator(".agent").first.evaluate(LAST_LETTER_SHOWS)
+
+
+SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll("svg text")].map(
+  (label) => parseFloat(getComputedStyle(label).fontSize) * label.getScreenCTM().a))"""
+
+
+def test_on_a_phone_a_report_s_labels_can_be_read_and_nothing_sticks_out(tab, tmp_path):
+    report, agents = tmp_path / "report.html", ["random", "greedy", "expert"]
+    main(["tournament", *agents, "--game", "sasaki", "--games", "8", "--report", str(report)])
+    phone = tab.context.browser.new_page(viewport={"width": 390, "height": 664})
+    phone.goto(report.as_uri())
+    assert 11 <= phone.evaluate(SMALLEST_LABEL) < 20
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+    phone.close()
