@@ -1,6 +1,6 @@
 """Print pip constraints that hold each dependency at the lower bound in pyproject.toml.
 
-Torch is left to constraints.txt: an older one would bring gigabytes of CUDA.
+Torch is left to .ci/lowest-torch.
 """
 
 import re

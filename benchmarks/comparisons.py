@@ -19,7 +19,7 @@ from chinchon_training import compare, load_config, sweep
 from chinchon_training.evaluation.contrast import Contrast
 
 EXPERIMENTS, KILLS = 1_000, 2
-PAIRS = [("pretrained", "expert"), ("pretrained", "pretrained+sample")]
+PAIRS = [("pretrained-1", "expert"), ("pretrained-1", "pretrained-1+sample")]
 TABLES = {"Sasaki": {"game": "sasaki"}, "Chinchón deals": {"rules": {"episode": "deal"}}}
 
 

@@ -25,6 +25,7 @@ PUBLIC_MODULES = (
     *("chinchon_env.single_seat", "chinchon_env.vector"),
     *("chinchon_training", "chinchon_training.export"),
 )
+FIRST_AGENT = "pretrained-1"  # the first release knows it as `pretrained`
 IDS = {"chinchon": "chinchon_env/Chinchon-v0", "sasaki": "chinchon_env/Sasaki-v0"}
 SHORT = {"chinchon": {"num_players": 3, "episode": "deal", "max_turns": 12}, "sasaki": {}}
 
@@ -138,7 +139,7 @@ def seeded_results(game):
         ("random", "random", "random"),
         ("memory", Fickle, "random"),
         ("search", "search:2", "random"),
-        ("sampled", "pretrained", "random"),
+        ("sampled", FIRST_AGENT, "random"),
     ):
         games = 2_400 if name == "random" else 24
         result = evaluate(agent, against, game=game, rules=rules, games=games, seed=7, sample=True)
@@ -174,6 +175,6 @@ if __name__ == "__main__":
     pins = {
         "surface": surface(),
         "seeded": {game: seeded_results(game) for game in IDS},
-        "pretrained": {game: opinions("pretrained", game) for game in IDS},
+        "pretrained": {game: opinions(FIRST_AGENT, game) for game in IDS},
     }
     json.dump(pins, sys.stdout, indent=1)

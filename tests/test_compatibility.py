@@ -102,7 +102,7 @@ def test_seeded_results_are_as_released(first_release, game):
 @pytest.mark.parametrize("game", MODULES)
 def test_the_shipped_agents_say_what_they_said(first_release, game):
     expected = first_release["pretrained"][game]
-    assert released.opinions("pretrained", game) == pytest.approx(expected, abs=2e-4)
+    assert released.opinions("pretrained-1", game) == pytest.approx(expected, abs=2e-4)
 
 
 @pytest.mark.parametrize("game", MODULES)

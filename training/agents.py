@@ -1,5 +1,6 @@
 """Trained agents by name or path, and the game that some agents are to play."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -157,6 +158,24 @@ def with_search(source: AgentSource, game: Game, suffix: str) -> AgentSource:
     return AgentSource(source.name, searching, details)
 
 
+def shipped_for(game: Game) -> list[Path]:
+    """The files of the agents that come with the package for `game`, oldest first."""
+    return sorted(PRETRAINED.glob(f"{game.name}-?.safetensors"))
+
+
+def former_name(name: str, game: Game, resumed: "Checkpoint") -> str | None:
+    """If `name` is `pretrained`, and meant an older agent in a `resumed` run: that one's name."""
+    stem, suffix = _without_suffix(name)
+    if len(shipped := shipped_for(game)) < 2 or not built_in(stem, "pretrained"):
+        return None
+    if resumed.header["format"] == 1:  # it recorded no hashes
+        was_first = name in (*resumed.config.other_agents(), resumed.config.monitor)
+    else:
+        first = hashlib.sha256(shipped[0].read_bytes()).hexdigest()
+        was_first = resumed.header.get("inputs", {}).get(name) == first
+    return f"{BUILT_IN}pretrained-1{suffix}" if was_first else None
+
+
 def is_last(checkpoint: "Checkpoint") -> bool:
     """Whether training had reached its planned length at this `checkpoint`."""
     config, seconds = checkpoint.config, checkpoint.header.get("seconds") or 0
@@ -173,8 +192,10 @@ def _model_of(spec: Spec) -> "ExportedModel | None":
 
 def _path_of(spec: Spec, game: Game | None) -> Path | None:
     """The file or folder that `spec` names, if there is one."""
-    if built_in(spec, _SHIPPED):
-        return PRETRAINED / f"{game.name}.safetensors" if game else None
+    if match := built_in(spec, _SHIPPED):
+        if game and not shipped_for(game):
+            raise ValueError(f"there is no pretrained agent for {game.name}")
+        return shipped_for(game)[0 if match[1] else -1] if game else None
     if not isinstance(spec, str | os.PathLike) or built_in(spec, _BASELINES):
         return None
     path = os.path.expanduser(spec)  # noqa: PTH111 (these two never raise)

@@ -109,7 +109,7 @@ def _positions(model: Model) -> Inputs:
 
 
 def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
-    rows = {0: torch.export.Dim("rows")}
+    rows = {0: torch.export.Dim("rows", max=2**24)}  # without a bound, torch 2.6 fixes the size
     levels = {log: log.level for log in map(logging.getLogger, ("torch.onnx", "onnx_ir"))}
     try:
         for log in levels:
@@ -135,6 +135,9 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of the machine that exports
+    del model.graph.value_info[:]  # torch 2.6 gives these and the outputs the example's rows
+    for output in model.graph.output:
+        output.type.tensor_type.shape.dim[0].dim_param = "rows"
     return model
 
 

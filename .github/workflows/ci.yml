@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     env:
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
     steps:
@@ -20,3 +20,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+      - run: bash .ci/lowest-torch

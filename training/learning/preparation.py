@@ -9,7 +9,7 @@ from pathlib import Path
 from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
 from chinchon_env.spec.registry import find_game
 
-from ..agents import checkpoint_of
+from ..agents import checkpoint_of, former_name
 from ..config import Config
 from ..evaluation.seating import try_agent
 from ..networks.model import Architecture
@@ -55,7 +55,9 @@ def prepare(
         start = start or decode_checkpoint(folder, raw)
 
     tried = config if distributed.leads else config.changed({"monitor": ""})
-    learner = Learner(config, distributed, _tried_agents(tried, agents), start)
+    learner = Learner(
+        config, distributed, _tried_agents(tried, agents, start if resumes else None), start
+    )
     first = json.loads(distributed.exchange(json.dumps(learner.inputs).encode())[0])
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
@@ -91,10 +93,15 @@ def _with_network_of(start: Checkpoint | None, config: Config) -> Config:
     )
 
 
-def _tried_agents(config: Config, given: Agents) -> dict[str, AgentSource]:
+def _tried_agents(
+    config: Config, given: Agents, resumed: Checkpoint | None = None
+) -> dict[str, AgentSource]:
     """Each name is resolved once, so that a run which goes on training cannot change under us."""
     game, sources = find_game(config.game), {}
     for name in filter(None, dict.fromkeys([*config.other_agents(), config.monitor])):
-        sources[name] = find_agent(given.get(name, name), game)
+        former = former_name(name, game, resumed) if resumed else None
+        if former and name in given:
+            raise ValueError(f"{name} has moved on since this run began: to resume, name {former}")
+        sources[name] = find_agent(former or given.get(name, name), game)
         try_agent(sources[name], game, config.options()[0])
     return sources
