@@ -15,11 +15,13 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from ..interrupts import INTERRUPTED, safe_interrupts
+
 COMMANDS = (
     *("train", "sweep", "eval", "compare", "tournament", "crossplay", "exploit", "belief"),
     *("play", "advise", "replay", "export", "bench"),
 )
-_MISTAKE, _INTERRUPTED = 2, 130
+_MISTAKE = 2
 
 
 class _Parser(argparse.ArgumentParser):
@@ -80,11 +82,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _run(_parser().parse_args(arguments))
+        args = _parser().parse_args(arguments)
+        with safe_interrupts(at_once=arguments is None and args.command == "export"):
+            return _run(args)
     except KeyboardInterrupt:
         if arguments is None:
             atexit.register(_skip_last_collections)
-        return _INTERRUPTED
+        return INTERRUPTED
     finally:
         _discard_unwritable_output()
 

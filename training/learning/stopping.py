@@ -4,6 +4,9 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
+
+from ..interrupts import is_put_off
 
 
 class StopRequests:
@@ -26,7 +29,9 @@ class StopRequests:
         finally:
             self._at_once = False
 
-    def _request(self, number: int, frame: object) -> None:
+    def _request(self, number: int, frame: FrameType | None) -> None:
+        if is_put_off(number, frame):
+            return
         is_urgent = self._at_once or (self.is_requested and number == signal.SIGINT)
         self.is_requested, self._at_once = True, False
         if is_urgent:

@@ -1,0 +1,48 @@
+"""Ctrl-C is neither lost nor raised where it would crash the process."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from chinchon_training.interrupts import safe_interrupts
+
+
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+
+def wait():
+    for _ in range(1_000):
+        time.sleep(0.01)
+
+
+def test_one_that_lands_in_a_finaliser_comes_again():
+    with pytest.raises(KeyboardInterrupt), safe_interrupts():
+        Finalised()
+        wait()
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_one_that_lands_in_llvm_waits_until_it_is_done():
+    names = {"__name__": "llvmlite.binding.ffi", "signal": signal}
+    with pytest.raises(KeyboardInterrupt), safe_interrupts():
+        exec("signal.raise_signal(signal.SIGINT); is_done = True", names)
+        wait()
+    assert names["is_done"]
+
+
+def test_no_library_can_catch_one_that_is_to_act_at_once():
+    code = """
+import signal
+from chinchon_training.interrupts import safe_interrupts
+with safe_interrupts(at_once=True):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except BaseException:
+        pass
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 130
