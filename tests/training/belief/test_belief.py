@@ -20,11 +20,11 @@ both_games = pytest.mark.parametrize("game", GAMES)
 
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
-    """For each game, `pretrained` with a belief, and what `learn_belief` said of it."""
+    """For each game, `pretrained-1` with a belief, and what `learn_belief` said of it."""
     paths = {game: tmp_path_factory.mktemp(game) / "a.safetensors" for game in GAMES}
     size = {"steps": 12_000, "games": 200}
     return {
-        game: (path, learn_belief("pretrained", path, game=game, rules=RULES[game], **size))
+        game: (path, learn_belief("pretrained-1", path, game=game, rules=RULES[game], **size))
         for game, path in paths.items()
     }
 
@@ -32,7 +32,7 @@ def learnt(tmp_path_factory):
 def positions(game, count):
     """Of games that have been played for a while, and which cards the others truly hold."""
     games = MODULES[game].batch(count, **RULES[game])
-    policy, step = load_agent("pretrained", games), games.reset(seed=1)
+    policy, step = load_agent("pretrained-1", games), games.reset(seed=1)
     for _ in range(24):
         step = games.step(policy.act(step._asdict()))
     return (

@@ -16,7 +16,7 @@ from tests.playing import GAMES, MODULES, start
 
 def positions(game, count=24, moves=9, **rules):
     games = MODULES[game].batch(count, **rules)
-    policy, step = load_agent("pretrained", games), games.reset(seed=1)
+    policy, step = load_agent("pretrained-1", games), games.reset(seed=1)
     for _ in range(moves):
         step = games.step(policy.act(step._asdict()))
     return games, {"observation": step.observation, "action_mask": step.action_mask}
@@ -25,7 +25,7 @@ def positions(game, count=24, moves=9, **rules):
 @pytest.mark.parametrize(("game", "rules"), [("sasaki", {}), ("chinchon", {"max_turns": 30})])
 def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
     games, obs = positions(game, 6, **rules)
-    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained", games)
+    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained-1", games)
     values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals())
     for row, value in enumerate(values):
         one = worlds.select([row])
@@ -40,8 +40,8 @@ def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
 def test_it_plays_its_likeliest_legal_move_and_searches_only_in_doubt(game):
     games, obs = positions(game)
     search, plain = (
-        load_agent("pretrained+search:4", games),
-        load_agent("pretrained", games).probs(obs),
+        load_agent("pretrained-1+search:4", games),
+        load_agent("pretrained-1", games).probs(obs),
     )
     probs, is_sure = search.probs(obs), np.sort(plain)[:, -2] <= search.doubt
     assert np.array_equal(search.act(obs), probs.argmax(1))
@@ -64,7 +64,7 @@ def test_it_takes_your_evaluator_and_belief_and_plays_a_large_budget_in_pieces(m
         state, own_seat = worlds.state(), -worlds.observe().player % 4
         return -state[:, worlds.state_layout["counts"].slice][np.arange(len(state)), own_seat]
 
-    policy = load_agent("pretrained", games)
+    policy = load_agent("pretrained-1", games)
     settings = {"worlds": 25, "doubt": 0, "candidates": 20, "temperature": 1e-6}
     search = Search(policy, games, belief=belief, evaluator=fewest_cards, **settings)
     lengths = games.action_features[:, -1]
@@ -104,7 +104,7 @@ def test_a_rollout_goes_on_from_the_seat_s_memory_and_leaves_it_as_the_policy_wo
 
 def test_it_plays_house_rules_with_seats_that_are_out():
     rules = {"preset": "spain", "num_players": 3, "limit": 30}
-    result = evaluate("pretrained+search:1", "greedy", rules=rules, games=6)
+    result = evaluate("pretrained-1+search:1", "greedy", rules=rules, games=6)
     assert result["details"]["search"] == 1
 
 
@@ -124,7 +124,7 @@ def test_an_agent_without_probabilities_is_named():
 
 def test_an_opponent_takes_the_other_seats_of_a_rollout():
     games, obs = positions("sasaki", 6)
-    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained", games)
+    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained-1", games)
     greedy = make_agent("greedy", games)
     values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals(), opponent=greedy)
     for row, value in enumerate(values):
@@ -147,7 +147,7 @@ def test_a_folder_searches_in_a_tournament_and_a_comparison(runs, tmp_path):
 
 def test_a_user_s_search_gets_an_instance_for_each_seat():
     def mine(env, seed):
-        made.append(Search(load_agent("pretrained", env), env, seed, worlds=1))
+        made.append(Search(load_agent("pretrained-1", env), env, seed, worlds=1))
         return made[-1]
 
     made = []
