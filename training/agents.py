@@ -193,9 +193,11 @@ def _model_of(spec: Spec) -> "ExportedModel | None":
 def _path_of(spec: Spec, game: Game | None) -> Path | None:
     """The file or folder that `spec` names, if there is one."""
     if match := built_in(spec, _SHIPPED):
-        if game and not shipped_for(game):
+        if game is None:
+            return None
+        if not (shipped := shipped_for(game)):
             raise ValueError(f"there is no pretrained agent for {game.name}")
-        return shipped_for(game)[0 if match[1] else -1] if game else None
+        return shipped[0 if match[1] else -1]
     if not isinstance(spec, str | os.PathLike) or built_in(spec, _BASELINES):
         return None
     path = os.path.expanduser(spec)  # noqa: PTH111 (these two never raise)
