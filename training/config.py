@@ -138,8 +138,9 @@ class Config(Checked):
         "mlp",
         _name,
         "text",
-        doc="`card_scorer` or `lookahead_scorer` for Chinchón; `move_scorer` for Sasaki; "
-        "`mlp`, `recurrent` or `attention` for any game; or a name given to `register_network`",
+        doc="`card_scorer` or `lookahead_scorer` for Chinchón; `move_scorer` or `gated_scorer` "
+        "for Sasaki; `mlp`, `recurrent` or `attention` for any game; or a name given to "
+        "`register_network`",
     )
     width: int = number(128, 4, 2048, doc="the size of the layers that see the whole position")
     move_width: int = number(48, 4, 512, doc="the size of the layers that see one card or move")
@@ -180,7 +181,8 @@ class Config(Checked):
         "ppo",
         _name,
         "text",
-        doc="`ppo`, `mmd`, `dmc`, `nfsp`, `bc`, or a name given to `register_algorithm`",
+        doc="`ppo`, `action_critic`, `mmd`, `dmc`, `nfsp`, `bc`, or a name given to "
+        "`register_algorithm`",
     )
     algorithm_args: dict[str, Any] = checked(
         {}, _arguments, "table", doc="the algorithm's arguments"

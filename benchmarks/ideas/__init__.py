@@ -1,3 +1,3 @@
 """Ideas for the recipe, each as a user would write it. `--import benchmarks.ideas` has them all."""
 
-from . import action_critic, averaged, distilled, history  # noqa: F401
+from . import averaged, distilled, history  # noqa: F401

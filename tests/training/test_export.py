@@ -47,7 +47,7 @@ def positions(games):
     ("name", "settings"),
     [
         ("chinchon", {"network": "lookahead_scorer"}),
-        ("sasaki", {}),
+        ("sasaki", {"network": "gated_scorer"}),
         ("sasaki", {"network": "mlp", "hints": False}),
     ],
 )

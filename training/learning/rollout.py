@@ -76,8 +76,7 @@ class Rollout:
         deals, slots = (decisions[name].cpu().numpy() for name in ("deal", "slot"))
         seat_in_deal = deals * paid.shape[1] + slots % paid.shape[1]
         self.payoffs = paid.reshape(-1)[seat_in_deal]
-        self.following = np.where(np.isnan(self.payoffs), UNKNOWN, LAST)
-        _link(seat_in_deal, np.full(paid.size, LAST), self.following)
+        self.following = self._chained(seat_in_deal)
 
     def __len__(self) -> int:
         return len(self.decisions)
@@ -96,8 +95,32 @@ class Rollout:
         found = self.payoffs.copy()
         if values is not None:
             traces = torch.as_tensor(trace, dtype=torch.float32).cpu().expand(len(self))
-            lambda_returns(self.following, values.cpu().numpy(), traces.numpy().copy(), found)
+            estimates = values.cpu().numpy()
+            lambda_returns(self.following, estimates, estimates, traces.numpy().copy(), found)
         return torch.from_numpy(found).to(self.decisions.device)
+
+    def returns_across_seats(
+        self, values: Tensor, chosen: Tensor, shares: Tensor, trace: float
+    ) -> Tensor:
+        """[n] expected-SARSA returns along all the decisions of a deal, whichever seat made them.
+
+        Args:
+            values: [n], the mean of the moves' values under the policy.
+            chosen: [n], the value of the move that was made.
+            shares: [n]. A deal must pay each seat its share of one amount, and no share is 0.
+            trace: lambda.
+        """
+        amounts = [(each / shares).cpu().numpy() for each in (values, chosen)]
+        found = self.payoffs / shares.cpu().numpy()
+        following = self._chained(self["deal"].cpu().numpy())
+        lambda_returns(following, *amounts, np.full_like(found, trace), found)
+        return torch.from_numpy(found).to(shares.device) * shares
+
+    def _chained(self, keys: Array) -> Array:
+        """The row of each decision's next with the same key, `LAST` or `UNKNOWN`."""
+        following = np.where(np.isnan(self.payoffs), UNKNOWN, LAST)
+        _link(keys, np.full(keys.max(initial=0) + 1, LAST), following)
+        return following
 
     def parts(
         self, rows: Array, count: int, rng: np.random.Generator, whole: bool
@@ -120,14 +143,17 @@ def _link(keys: Array, latest: Array, following: Array) -> None:
 
 
 @kernel
-def lambda_returns(following: Array, values: Array, traces: Array, returns: Array) -> None:
-    """G = V' + lambda (G' - V'), where ' marks the seat's next decision.
+def lambda_returns(
+    following: Array, values: Array, foreseen: Array, traces: Array, returns: Array
+) -> None:
+    """G = V' + lambda (G' - F'), where ' marks the following decision.
 
-    G - V is the generalised advantage (Schulman et al. 2016, arXiv 1506.02438, equation 16).
-    `returns` comes in holding the payoffs.
+    Where F is V, G - V is the generalised advantage (Schulman et al. 2016, arXiv 1506.02438,
+    equation 16). Where it is the value of the move made, G is expected SARSA's return. `returns`
+    comes in holding the payoffs.
     """
     for row in range(len(following) - 1, -1, -1):
         after = following[row]
         if after >= 0:
-            surprise = 0 if following[after] == UNKNOWN else returns[after] - values[after]
+            surprise = 0 if following[after] == UNKNOWN else returns[after] - foreseen[after]
             returns[row] = values[after] + traces[after] * surprise

@@ -10,7 +10,10 @@ NETWORKS = Registry(
     "network",
     nn.Module,
     __name__,
-    ("mlp", "recurrent", "attention", "card_scorer", "lookahead_scorer", "move_scorer"),
+    (
+        *("mlp", "recurrent", "attention"),
+        *("card_scorer", "lookahead_scorer", "move_scorer", "gated_scorer"),
+    ),
 )
 
 

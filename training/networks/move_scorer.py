@@ -46,9 +46,16 @@ class MoveScorer(FeatureNetwork):
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         context = self.context(features["position"])
         advice = (self.advice(context) + self.move_in.bias).index_select(0, rows)
-        scores = self.scorer(advice.addmm_(features["moves"], self.move_in.weight.T))[:, 0]
+        joined = advice.addmm_(features["moves"], self.move_in.weight.T)
+        scores = self._score_moves(context, joined, features, rows)
         # Doubling the stake pays about when the deal is worth something. Left to find that out
         # from its few offers, self-play runs far too often, and never learns hidden teams.
         values = self.value_head(context)[:, 0]
         urge = self.boldness[0] * values.detach() + self.boldness[1]
         return scores + features["doubles"] * urge.index_select(0, rows), values * features["stake"]
+
+    def _score_moves(
+        self, context: Tensor, joined: Tensor, features: Features, rows: Tensor
+    ) -> Tensor:
+        """[m] scores, from what is `joined` of each move and its position."""
+        return self.scorer(joined)[:, 0]

@@ -39,7 +39,7 @@ SINGLE, PAIR, WEAKEST_SPECIAL = int(Kind.SINGLE), int(Kind.PAIR), int(Kind.TRIPL
 COUNTS = CARDS[:, None] >> 4 * np.arange(FACES) & 15
 
 
-def _as_words(flags: object) -> np.ndarray:
+def as_words(flags: object) -> np.ndarray:
     """Sets of actions, given as flags along the last axis, in the form of `State.legal`."""
     given = np.array(flags, bool)
     padded = np.zeros((*given.shape[:-1], MAX_ACTIONS), bool)
@@ -53,12 +53,12 @@ BEATS = np.array(
         for option in PAIR_SEQUENCES
     ]
 )
-ANSWERS = _as_words(BEATS)
-LEADS = _as_words([[may_lead(play, option) for play in COMBINATIONS] for option in PAIR_SEQUENCES])
+ANSWERS = as_words(BEATS)
+LEADS = as_words([[may_lead(play, option) for play in COMBINATIONS] for option in PAIR_SEQUENCES])
 _NUMBERS = np.arange(len(ACTIONS))
-KICKS = _as_words([(r == RANK) & (_NUMBERS >= KICK) & (_NUMBERS < STAB) for r in _RANKS])
-STABS = _as_words([(r == RANK) & (_NUMBERS >= STAB) & (_NUMBERS < PASS) for r in _RANKS])
-_AFFORDED = _as_words([[COUNTS[:, face] <= n for n in range(5)] for face in range(FACES)])
+KICKS = as_words([(r == RANK) & (_NUMBERS >= KICK) & (_NUMBERS < STAB) for r in _RANKS])
+STABS = as_words([(r == RANK) & (_NUMBERS >= STAB) & (_NUMBERS < PASS) for r in _RANKS])
+_AFFORDED = as_words([[COUNTS[:, face] <= n for n in range(5)] for face in range(FACES)])
 
 
 @compiled

@@ -44,6 +44,18 @@ def test_it_resumes_exactly(tiny, records, tmp_path, algorithm, arguments, netwo
     assert_resumes_exactly(config, tmp_path)
 
 
+def test_the_critic_of_actions_resumes_exactly(tiny, tmp_path):
+    settings = {"games": 8, "horizon": 32, "steps": 900, "opponents": ["self", "past", "random"]}
+    config = tiny("sasaki", algorithm="action_critic", network="gated_scorer", **settings)
+    assert_resumes_exactly(config, tmp_path)
+
+
+def test_the_critic_of_actions_teaches_the_policy(tiny, tmp_path):
+    config = tiny("sasaki", algorithm="action_critic", games=256, width=32, steps=60_000)
+    run = train(config, tmp_path, quiet=True)
+    assert evaluate(run, "random", games=400)["results"][0]["ci95"][0] > 0.5
+
+
 @pytest.mark.parametrize(("algorithm", "most"), [("mmd", 0.15), ("nfsp", 0.2)])
 def test_kuhn_poker_becomes_harder_to_exploit(small_games, tmp_path, algorithm, most):
     config = Config("kuhn", algorithm=algorithm, steps=500_000, **KUHN)

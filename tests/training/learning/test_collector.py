@@ -36,6 +36,19 @@ def test_returns_of_a_short_game_worked_by_hand():
     assert cut[0] == pytest.approx(0.4)
 
 
+def test_returns_across_seats_worked_by_hand():
+    columns = {"slot": [0, 1, 0, 1, 0], "deal": [0, 0, 0, 1, 1], "legal": [2] * 5}
+    decisions = Decisions({name: torch.tensor(rows) for name, rows in columns.items()}, {})
+    rollout = Rollout(decisions, np.float32([[3, -1], [np.nan, np.nan]]))
+    values, chosen, shares = torch.tensor(
+        [[0.0, -0.2, 1.2, 0.3, 0.5], [0.0, -0.1, 1.8, 0.7, 0.9], [3, -1, 3, 1, -1]]
+    )
+    second = -(1.2 + 0.5 * (3 - 1.8)) / 3
+    expected = [-3 * (-0.2 + 0.5 * (second + 0.1)), second, 3, -0.5, np.nan]
+    found = rollout.returns_across_seats(values, chosen, shares, 0.5)
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("game", "rules"), [("chinchon", {"max_turns": 3, "first_turn_close": False}), ("sasaki", {})]
 )

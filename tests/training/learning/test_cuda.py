@@ -35,6 +35,11 @@ def test_every_algorithm_moves_between_devices(tiny, records, tmp_path, algorith
     train_by_turns(config, tmp_path)
 
 
+def test_the_critic_of_actions_moves_between_devices(tiny, tmp_path):
+    config = tiny("sasaki", algorithm="action_critic", network="gated_scorer", steps=3_000)
+    train_by_turns(config, tmp_path)
+
+
 @pytest.mark.parametrize(
     "network", ["card_scorer", "lookahead_scorer", "mlp", "recurrent", "attention"]
 )

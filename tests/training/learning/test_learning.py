@@ -104,6 +104,7 @@ def test_init_starts_from_a_checkpoints_weights_and_shape(tiny, runs, tmp_path):
         ({"algorithm": "ppi"}, "did you mean 'ppo'"),
         ({"algorithm_args": {"critik": True}}, "did you mean 'critic'"),
         ({"algorithm": "nfsp", "algorithm_args": {"epsilon": 2}}, "epsilon"),
+        ({"algorithm": "action_critic"}, "needs Sasaki's move_scorer"),
         ({"algorithm": "bc"}, "algorithm_args.records"),
         ({"algorithm": "bc", "algorithm_args": {"records": "none.jsonl"}}, "none.jsonl"),
     ],

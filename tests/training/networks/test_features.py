@@ -10,7 +10,12 @@ from chinchon_training.networks.decisions import Decisions, LegalPolicy
 from chinchon_training.networks.model import Model
 from tests.varied import varied_moments
 
-NETWORKS = {"card_scorer": "chinchon", "lookahead_scorer": "chinchon", "move_scorer": "sasaki"}
+NETWORKS = {
+    "card_scorer": "chinchon",
+    "lookahead_scorer": "chinchon",
+    "move_scorer": "sasaki",
+    "gated_scorer": "sasaki",
+}
 
 
 @pytest.fixture(scope="module", params=NETWORKS)
