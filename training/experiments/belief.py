@@ -13,6 +13,7 @@ from ..agents import checkpoint_of, checkpoint_source, game_for
 from ..evaluation.common import progress
 from ..learning.belief import BeliefLearner
 from ..storage.outputs import CHECKPOINT, Output
+from ..storage.runs import own_checkpoints
 
 
 def learn_belief(
@@ -32,7 +33,8 @@ def learn_belief(
     Args:
         agent: a run's folder, a checkpoint or `pretrained`.
         out: the `.safetensors` file to write. It replaces only another checkpoint. After Ctrl-C it
-            has what was learnt until then.
+            has what was learnt until then. It leaves out what only resuming needs, unless it
+            replaces a run's own checkpoint.
         game: the game's name, which only `pretrained` needs.
         rules: its options, over those of the agent. By default, all the tables it was trained at.
         seconds: how long to learn; unused if `steps` is set.
@@ -66,5 +68,6 @@ def learn_belief(
     finally:
         about = {"steps": learner.steps, "seed": seed} | measures
         if learner.steps:
-            output.write(checkpoint.with_belief(learner.scorer.state_dict(), about))
+            is_in_a_run = output.path in own_checkpoints(output.path.parent.parent)
+            output.write(checkpoint.with_belief(learner.scorer.state_dict(), about, is_in_a_run))
     return about

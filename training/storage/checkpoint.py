@@ -72,9 +72,12 @@ class Checkpoint:
     def belief(self) -> dict[str, Tensor]:
         return self._under(_BELIEF)
 
-    def with_belief(self, weights: Mapping[str, Tensor], about: dict[str, Any]) -> bytes:
+    def with_belief(
+        self, weights: Mapping[str, Tensor], about: dict[str, Any], resumable: bool
+    ) -> bytes:
         """This file, with a belief's `weights` in place of any that it had."""
-        kept = {k: v for k, v in self.tensors.items() if not k.startswith(_BELIEF)}
+        dropped = (_BELIEF,) if resumable else (_BELIEF, _RESUME)
+        kept = {k: v for k, v in self.tensors.items() if not k.startswith(dropped)}
         header = self.header | {"format": FORMAT, "belief": about}
         header["network"] = Architecture.of(self.config)._asdict()
         return _encode(header, kept | {_BELIEF + k: v for k, v in weights.items()})

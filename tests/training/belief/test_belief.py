@@ -96,7 +96,7 @@ def test_weights_are_flattened_only_where_a_few_games_would_take_them_all():
     assert steep.argmax() == 1
 
 
-def test_the_copy_keeps_all_else_and_is_repeatable(runs, tmp_path, chinchon):
+def test_the_copy_keeps_the_agent_and_is_repeatable(runs, tmp_path, chinchon):
     copies = [tmp_path / name for name in ("a.safetensors", "b.safetensors")]
     for copy in copies:
         flags = ["--out", copy, "--steps", 1, "--games", 2, "--json"]
@@ -104,8 +104,18 @@ def test_the_copy_keeps_all_else_and_is_repeatable(runs, tmp_path, chinchon):
     assert copies[0].read_bytes() == copies[1].read_bytes()
     before, after = (read_checkpoint(p) for p in (own_checkpoints(runs["sasaki"])[-1], copies[0]))
     assert after.header == before.header | {"belief": about}
-    assert all(after.tensors[name].equal(tensor) for name, tensor in before.tensors.items())
+    assert all(after.weights[name].equal(tensor) for name, tensor in before.weights.items())
+    assert not after.resume
     assert load_agent(runs["sasaki"], MODULES["sasaki"].env()).belief is None
+
+
+def test_a_run_s_own_checkpoint_keeps_what_resuming_needs(runs, tmp_path):
+    path = own_checkpoints(shutil.copytree(runs["sasaki"], tmp_path / "run"))[-1]
+    before = read_checkpoint(path)
+    learn_belief(path, path, steps=1, games=2)
+    after = read_checkpoint(path)
+    assert after.belief
+    assert all(after.tensors[name].equal(tensor) for name, tensor in before.tensors.items())
 
 
 def test_ctrl_c_keeps_what_was_learnt(runs, tmp_path, monkeypatch, chinchon):
