@@ -245,6 +245,14 @@ def _workers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "chinchon_env")
 
 
+def repeats(games: Batch) -> Array:
+    """[n] bool: whether each game is an exact copy of the one before, as `select` can make it."""
+    with games._lock:
+        states, logs = games._simulator.states, games._simulator.logs
+        is_alike = (states[1:] == states[:-1]) & (logs[1:] == logs[:-1]).all(1)
+    return np.concatenate([[False], is_alike])
+
+
 def seeds_for(seed: Any, count: int) -> Array:
     """One seed a game: those given, or consecutive ones from `seed`, modulo 2**64."""
     if isinstance(seed, list | tuple | range) or np.ndim(seed) > 0:

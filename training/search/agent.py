@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env import determinize
-from chinchon_env.envs.batch import Batch
+from chinchon_env.envs.batch import Batch, repeats
 from chinchon_env.errors import WrongTypeError
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -136,13 +136,24 @@ class Search:
             samples = min(piece, self.worlds - done)
             seed = np.random.SeedSequence([self._seed, position, done]).generate_state(1)[0]
             worlds = self.belief(obs, samples, int(seed))
-            games = worlds.select((rows[:, None] * samples + np.arange(samples)).ravel())
+            copies = _copies(worlds, samples)[rows]
+            tried, sample = copies.nonzero()
+            games = worlds.select(rows[tried] * samples + sample)
             deals = games.deals()
-            games.step(moves.repeat(samples))
+            games.step(moves[tried])
             if self.evaluator:
-                values = np.asarray(self.evaluator(games), float)
+                values = np.asarray(self.evaluator(games), float).reshape(len(games))
             else:
-                slots = obs["slot"][rows].repeat(samples) if self._has_memory else None
+                slots = obs["slot"][rows[tried]] if self._has_memory else None
                 values = roll_out(games, policy, deals, slots, self.opponent)
-            totals += values.reshape(len(moves), samples).sum(1)
+            totals += np.bincount(tried, values * copies[tried, sample])
         return totals / self.worlds
+
+
+def _copies(worlds: Batch, samples: int) -> Array:
+    """[n, samples]: how many worlds each stands for. A belief draws a likely one several times
+    over, and the first then stands for them all."""
+    firsts = np.flatnonzero(~repeats(worlds) | (np.arange(len(worlds)) % samples == 0))
+    copies = np.zeros(len(worlds), np.int64)
+    copies[firsts] = np.diff(firsts, append=len(worlds))
+    return copies.reshape(-1, samples)

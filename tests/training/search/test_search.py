@@ -153,3 +153,25 @@ def test_a_user_s_search_gets_an_instance_for_each_seat():
     made = []
     evaluate(mine, "greedy", game="sasaki", games=8)
     assert len(made) > 4
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_world_that_is_drawn_again_is_played_once_and_counts_each_time(game):
+    games, obs = positions(game, 8)
+    policy, sizes = load_agent("pretrained-1", games), []
+
+    def probs(drawn):
+        def belief(obs, samples, seed):
+            firsts = 3 * np.arange(len(obs["observation"]))[:, None]
+            return determinize(games, obs, 3, 0).select((firsts + drawn).ravel())
+
+        def evaluator(worlds):
+            sizes.append(len(worlds))
+            return roll_out(worlds, policy, worlds.deals())
+
+        return Search(policy, games, worlds=6, belief=belief, evaluator=evaluator).probs(obs)
+
+    together, apart = probs([0, 0, 0, 1, 2, 2]), probs([0, 2, 0, 1, 0, 2])
+    np.testing.assert_allclose(together, apart, atol=1e-6)
+    assert 2 * sizes[0] == sizes[1]
+    assert not np.allclose(together, probs([0, 1, 1, 1, 2, 2]))
