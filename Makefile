@@ -4,7 +4,7 @@ RUNS ?= runs/quickstart-$(shell date +%Y%m%d-%H%M%S)
 RUNS := $(RUNS)
 TRAIN_SECONDS ?= 120
 
-.PHONY: quickstart test lint pretrained-chinchon
+.PHONY: quickstart test lint pretrained-chinchon pretrained-sasaki
 
 quickstart: .venv/.train
 	$(BIN)/chinchon train chinchon --out $(RUNS)/chinchon --seconds $(TRAIN_SECONDS)
@@ -28,7 +28,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
 	touch $@
 
-pretrained-chinchon: .venv/.train
+pretrained-chinchon pretrained-sasaki: pretrained-%: .venv/.train
 	$(BIN)/torchrun --nproc-per-node 2 --master-addr 127.0.0.1 --master-port 29500 \
-		-m chinchon_training train chinchon-pretrained --out runs/pretrained --resume
-	$(BIN)/chinchon belief runs/pretrained --seconds 180 --out runs/chinchon-2.safetensors
+		-m chinchon_training train $*-pretrained --out runs/$@ --resume
+	$(BIN)/chinchon belief runs/$@ --seconds 180 --out runs/$*-2.safetensors

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from chinchon_env import chinchon_v0
 from chinchon_training import evaluate, load_agent, load_config, train
 from chinchon_training.agents import PRETRAINED
 from chinchon_training.storage.checkpoint import read_checkpoint
 from chinchon_training.storage.runs import newest_checkpoint
+from tests.playing import MODULES
 
 DATA = Path(__file__).parents[1] / "data"
 FIRST = {
@@ -17,7 +17,8 @@ FIRST = {
 CONFIGS = {
     "chinchon-1": "chinchon-pretrained-1",
     "chinchon-2": "chinchon-pretrained",
-    "sasaki-1": "sasaki-pretrained",
+    "sasaki-1": "sasaki-pretrained-1",
+    "sasaki-2": "sasaki-pretrained",
 }
 
 
@@ -29,7 +30,12 @@ def test_a_shipped_agent_is_small_and_was_made_by_its_config(path):
 
 
 @pytest.mark.parametrize(
-    ("game", "rules"), [("sasaki", {}), ("chinchon", {"num_players": 3, "deck": 50})]
+    ("game", "rules"),
+    [
+        ("sasaki", {}),
+        ("sasaki", {"pair_sequences": "apart", "night": True}),
+        ("chinchon", {"num_players": 3, "deck": 50}),
+    ],
 )
 def test_a_shipped_agent_beats_the_expert(game, rules):
     result = evaluate("pretrained", "expert", game=game, rules=rules, games=3_000)
@@ -43,11 +49,12 @@ def test_the_first_agents_are_the_released_files(game):
     )
 
 
-def test_the_newest_chinchon_agent_has_a_belief_and_never_met_the_expert():
-    config = load_config("chinchon-pretrained")
+@pytest.mark.parametrize("game", FIRST)
+def test_the_newest_agent_has_a_belief_and_never_met_the_expert(game):
+    config = load_config(f"{game}-pretrained")
     assert config.opponents == {"self": 1.0}
     assert not config.init
-    assert load_agent("pretrained", chinchon_v0.env()).belief is not None
+    assert load_agent("pretrained", MODULES[game].env()).belief is not None
 
 
 def test_a_run_of_the_first_release_goes_on_against_the_agent_that_it_met(tmp_path):
