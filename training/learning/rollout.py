@@ -110,10 +110,10 @@ class Rollout:
             shares: [n]. A deal must pay each seat its share of one amount, and no share is 0.
             trace: lambda.
         """
-        amounts = [(each / shares).cpu().numpy() for each in (values, chosen)]
+        means, made = ((each / shares).cpu().numpy() for each in (values, chosen))
         found = self.payoffs / shares.cpu().numpy()
         following = self._chained(self["deal"].cpu().numpy())
-        lambda_returns(following, *amounts, np.full_like(found, trace), found)
+        lambda_returns(following, means, made, np.full_like(found, trace), found)
         return torch.from_numpy(found).to(shares.device) * shares
 
     def _chained(self, keys: Array) -> Array:

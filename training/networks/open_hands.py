@@ -67,7 +67,8 @@ def show_hands(batch: Decisions, games: Array) -> None:
     tables, shares = np.zeros((len(batch), _TABLE_SIZE), "f4"), np.empty(len(batch), "f4")
     replies = np.zeros((len(batch.rows), _REPLIES_SIZE), "f4")
     given = (batch["slot"] // SEATS, batch["legal"], batch.moves["action"])
-    _write_all(games, *(each.cpu().numpy() for each in given), tables, shares, replies)
+    rows, counts, actions = (each.cpu().numpy() for each in given)
+    _write_all(games, rows, counts, actions, tables, shares, replies)
     batch["table"], batch["share"] = tables, shares
     batch.moves["replies"] = torch.as_tensor(replies, device=batch.device)
 
