@@ -62,4 +62,4 @@ def labelled(scene: Scene, notes: Sequence[str]) -> Scene:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if abs(number) == 1 else 's'}"
+    return f"{number:,} {noun}{'' if abs(number) == 1 else 's'}"

@@ -8,6 +8,7 @@ import pytest
 
 from chinchon_training import compare, crossplay, evaluate, load_config, sweep
 from chinchon_training.cli.sweep import _variation
+from chinchon_training.evaluation.report.text import as_text
 from chinchon_training.storage.runs import own_checkpoints
 
 TINY = "--set games=16 --set horizon=8 --set monitor= --set checkpoint_seconds=0 --steps 250"
@@ -129,6 +130,14 @@ def test_one_seed_gets_an_interval_over_deals_alone_and_a_warning(chinchon):
         "A is better"
         in chinchon("compare", "expert", "random", "--game", "sasaki", "--games", 200)[1]
     )
+
+
+def test_an_open_case_says_what_would_settle_it():
+    plans = {"more_seeds": 1, "more_games": 2_000, "more_of_both": {"seeds": 1, "games": 400}}
+    assert (
+        "about 1 more seed a side, or 2,000 more games a seed, or 1 more seed together with 400 "
+        "more games would settle it"
+    ) in as_text(compare(A, B, games=8) | {"ci95": [-1, 1]} | plans)
 
 
 def test_a_missing_or_unfinished_seed_is_named(chinchon):

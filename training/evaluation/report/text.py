@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from chinchon_env.display.scene import counted
 from chinchon_env.errors import printable
 from chinchon_env.spec.registry import find_game
 
@@ -163,12 +164,16 @@ def _verdict(result: Result) -> Iterator[str]:
         yield f"{'A' if low > 0 else 'B'} is better."
     else:
         ways = [
-            f"{result[key]:,} more {what}"
-            for key, what in (("more_seeds", "seeds a side"), ("more_games", "games a seed"))
-            if result[key]
+            f"{counted(more, what)} a {each}"
+            for more, what, each in (
+                (result["more_seeds"], "more seed", "side"),
+                (result["more_games"], "more game", "seed"),
+            )
+            if more
         ]
         if both := result["more_of_both"]:
-            ways.append(f"{both['seeds']:,} more seeds together with {both['games']:,} more games")
+            seeds, games = counted(both["seeds"], "more seed"), counted(both["games"], "more game")
+            ways.append(f"{seeds} together with {games}")
         plan = f"about {', or '.join(ways)}" if ways else "no practical number of seeds or games"
         yield f"They are not told apart. If the difference is as measured, {plan} would settle it."
     if result["chance_a_beats_b"] is not None:
