@@ -29,7 +29,7 @@ _GAMES_AT_ONCE = 2_048
 
 def _defaults(game: Game) -> dict[str, float]:
     if game.name == "chinchon":  # a deal moves a match's reward only a little
-        return {"worlds": 128, "candidates": 2, "doubt": 0.02, "temperature": 0.005}
+        return {"worlds": 256, "candidates": 2, "doubt": 0.02, "temperature": 0.003}
     return {"worlds": 96, "candidates": 3, "doubt": 0.01, "temperature": 0.07}
 
 
@@ -46,10 +46,10 @@ class Search:
         policy: an agent with `probs`, such as `load_agent` gives for a checkpoint.
         env: any environment of the game and rules.
         seed: of the imagined deals.
-        worlds: the deals imagined for a decision: by default 128 in Chinchón, and 96 in Sasaki.
+        worlds: the deals imagined for a decision: by default 256 in Chinchón, and 96 in Sasaki.
         candidates: the most moves that are tried: 2 and 3.
         doubt: a move is tried only if the policy gives it more than this: 0.02 and 0.01.
-        temperature: the reward that a unit of log-probability is worth: 0.005 and 0.07.
+        temperature: the reward that a unit of log-probability is worth: 0.003 and 0.07.
         belief: `belief(obs, samples, seed)` gives a batch of imagined games for n rows of `obs`,
             as `determinize` does. The default is the policy's own `belief`, or else `determinize`.
         evaluator: `evaluator(games)` gives [n] values for seat 0, in a batch of imagined games
