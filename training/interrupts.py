@@ -17,12 +17,26 @@ _A_MOMENT = 0.005
 
 def is_put_off(number: int, frame: FrameType | None) -> bool:
     """Whether a signal has come inside the bindings of LLVM, where an exception can crash the
-    process. If so, it comes again a moment later."""
+    process. If so, it comes again as soon as they are left."""
+    if not _is_in_llvm(frame):
+        return False
+
+    def watch(frame: FrameType, event: str, argument: object) -> None:
+        if not _is_in_llvm(frame):
+            sys.setprofile(None)
+            signal.raise_signal(number)
+
+    if sys.getprofile() is None:
+        sys.setprofile(watch)  # a timer would miss the instant between two long passes
+    else:
+        _again(number)
+    return True
+
+
+def _is_in_llvm(frame: FrameType | None) -> bool:
     stack = traceback.walk_stack(frame) if frame else ()
     modules = (str(each.f_globals.get("__name__")) for each, _ in stack)
-    if is_inside := any(module.startswith("llvmlite.binding") for module in modules):
-        _again(number)
-    return is_inside
+    return any(module.startswith("llvmlite.binding") for module in modules)
 
 
 def _again(number: int) -> None:

@@ -27,12 +27,34 @@ def test_one_that_lands_in_a_finaliser_comes_again():
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_one_that_lands_in_llvm_waits_until_it_is_done():
-    names = {"__name__": "llvmlite.binding.ffi", "signal": signal}
+def llvm_pass(passes, is_signalled=False):
+    names = {"__name__": "llvmlite.binding.ffi", "signal": signal, "passes": passes}
+    exec(f"{is_signalled} and signal.raise_signal(signal.SIGINT); passes.append('done')", names)
+
+
+def test_one_that_lands_in_llvm_waits_for_that_pass_and_no_other():
+    passes = []
     with pytest.raises(KeyboardInterrupt), safe_interrupts():
-        exec("signal.raise_signal(signal.SIGINT); is_done = True", names)
+        llvm_pass(passes, is_signalled=True)
+        llvm_pass(passes)
         wait()
-    assert names["is_done"]
+    assert passes == ["done"]
+    assert sys.getprofile() is None
+
+
+def test_waiting_for_llvm_leaves_a_profiler_in_place():
+    def profiler(*event):
+        pass
+
+    sys.setprofile(profiler)
+    try:
+        with pytest.raises(KeyboardInterrupt), safe_interrupts():
+            llvm_pass([], is_signalled=True)
+            found = sys.getprofile()
+            wait()
+    finally:
+        sys.setprofile(None)
+    assert found is profiler
 
 
 def test_no_library_can_catch_one_that_is_to_act_at_once():
