@@ -103,13 +103,12 @@ class Kernels:
 
         @inlined
         def make_move(game: BaseState, log: Array, action: int) -> None:
-            if is_public(action):
-                place, move = game.moves, pack_move(game.player, action)
+            is_seen, place, move = is_public(action), game.moves, pack_move(game.player, action)
+            if is_seen:
                 game.moves, game.drawn = place + 1, -1
-                apply(game, action)
+            apply(game, action)
+            if is_seen:
                 log[place] = move | (game.drawn + 1) << CARD_SHIFT
-            else:
-                apply(game, action)
 
         @kernel
         def start(games: Array, rows: Array) -> None:
