@@ -33,6 +33,12 @@ def inlined(function: F) -> F:
     return compiled(function, forceinline=True)
 
 
+def outlined(function: F) -> F:
+    """As `compiled`, for a large function that an `inlined` one calls. Numba would inline it and
+    all that it calls, and LLVM would then be deaf to Ctrl-C for seconds on end."""
+    return compiled(function, forceinline=False)
+
+
 def kernel(function: F) -> F:
     """Make an entry point for Python: compiled at first use, cached on disk, free of the GIL."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

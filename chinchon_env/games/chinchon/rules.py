@@ -5,7 +5,7 @@ The rules, with our rulings, are in docs/chinchon.md.
 
 from chinchon_env.core.bits import lowest, without_lowest
 from chinchon_env.core.chance import open_deal, random_below, shuffle
-from chinchon_env.core.jit import compiled
+from chinchon_env.core.jit import compiled, outlined
 from chinchon_env.core.state import (
     MAX_SEATS,
     allow,
@@ -29,7 +29,7 @@ def begin(game: State) -> None:
     _deal(game, NOBODY)
 
 
-@compiled
+@outlined
 def apply(game: State, action: int) -> None:
     if action < DISCARD:
         _draw(game, action == DRAW_DISCARD)
