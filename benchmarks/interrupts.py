@@ -74,6 +74,7 @@ def main() -> None:
     parser.add_argument("commands", nargs="*", default=COMMANDS, metavar="COMMAND")
     parser.add_argument("--game", default="sasaki")
     parser.add_argument("--after", type=float, default=6, help="wait from this to twice as long")
+    parser.add_argument("--cold", action="store_true", help="start each with nothing compiled")
     args = parser.parse_args()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's would ignore it
     rng = random.Random(0)
@@ -86,6 +87,8 @@ def main() -> None:
             line, agents = COMMANDS[command]
             for number, agent in enumerate(agents):
                 filled = line.format(game=args.game, agent=agent, out=f"{command}_{number}")
+                if args.cold:
+                    os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=folder)
                 after = rng.uniform(args.after, 2 * args.after)
                 stop = seconds_to_stop([command, *shlex.split(filled)], folder, after)
                 result = "{:.2f} s, status {}".format(*stop) if stop else "ended before the signal"
