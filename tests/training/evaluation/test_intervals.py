@@ -7,6 +7,7 @@ import pytest
 
 from chinchon_training import evaluate, tournament
 from chinchon_training.evaluation.contrast import Contrast
+from chinchon_training.evaluation.report.tables import with_interval
 from chinchon_training.evaluation.report.text import as_text
 from chinchon_training.evaluation.statistics import student_cdf, student_t
 
@@ -130,3 +131,8 @@ def test_the_seeds_that_it_asks_for_settle_it_four_times_in_five():
     seeds = 3 + first.more_seeds()
     again = [Contrast(experiment(rng, seeds, 0.2, 2_000, 0.15), 1, ANY, True) for _ in range(100)]
     assert 0.65 <= np.mean([contrast.is_settled() for contrast in again]) <= 0.92
+
+
+def test_a_narrow_interval_is_printed_with_the_decimals_that_it_needs():
+    assert with_interval(0.0016, [0.0003, 0.0029]) == "+0.0016 [+0.0003, +0.0029]"
+    assert with_interval(0.16, [0.03, 0.29]) == "+0.160 [+0.030, +0.290]"

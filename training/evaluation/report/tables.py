@@ -11,12 +11,17 @@ from chinchon_env.spec.registry import find_game
 from ..common import Result
 
 Rows = list[list[str]]
+_NARROW = 0.01  # a point, in a single deal of Chinchón
 
 
-def with_interval(value: float | None, interval: Sequence[float] | None, form: str = "+.3f") -> str:
-    """A `value` and its `interval`, each in the format `form`; a dash if there is none."""
+def with_interval(value: float | None, interval: Sequence[float] | None, form: str = "") -> str:
+    """A `value` and its `interval`, each in the format `form`; a dash if there is none.
+
+    By default they have a sign and three decimals, or four if the interval is narrow.
+    """
     if value is None:
         return "-"
+    form = form or ("+.4f" if interval and 0 < interval[1] - interval[0] < _NARROW else "+.3f")
     return f"{value:{form}}" + (
         f" [{interval[0]:{form}}, {interval[1]:{form}}]" if interval else ""
     )
