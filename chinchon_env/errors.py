@@ -5,7 +5,11 @@ from difflib import get_close_matches
 from unicodedata import combining, normalize
 
 
-class IllegalActionError(ValueError):
+class InputError(ValueError):
+    """A mistake in what a user gave. A command tells it in one line, without a traceback."""
+
+
+class IllegalActionError(InputError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
@@ -13,8 +17,8 @@ class ActionTypeError(IllegalActionError, TypeError):
     """What was given as an action is not an integer. It never forfeits: the game is as it was."""
 
 
-class WrongTypeError(ValueError, TypeError):
-    """A value of the wrong type. It is a `ValueError` too, as every mistake in an input is."""
+class WrongTypeError(InputError, TypeError):
+    """A value of the wrong type."""
 
 
 class AgentError(RuntimeError):

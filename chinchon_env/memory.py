@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from .errors import InputError
+
 _PROC, _CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
 _CGROUP_FILES = {  # by controller: its limit, its use, and the part of that which is file cache
     "": ("memory.max", "memory.current", ("active_file", "inactive_file")),
@@ -33,7 +35,7 @@ def require_memory(needed_bytes: int, what: str, room: tuple[int, str] | None = 
         return
     room = room or min(_rooms(), default=None)
     if room is not None and needed_bytes > room[0]:
-        raise ValueError(
+        raise InputError(
             f"{what} needs about {_size(needed_bytes)} of memory, "
             f"but only {_size(max(room[0], 0))} is available {room[1]}"
         )

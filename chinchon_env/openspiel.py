@@ -15,7 +15,7 @@ from .agents.protocol import Agent, as_integer
 from .core.kernels import OVER
 from .core.state import MAX_SEATS
 from .envs.episode import Episode
-from .errors import IllegalActionError, WrongTypeError, brief
+from .errors import IllegalActionError, InputError, WrongTypeError, brief
 from .optional import explain_missing_library
 from .spec import checks
 from .spec.game import Game
@@ -58,7 +58,7 @@ class _BotAgent:
 
     def act(self, obs: Mapping[str, Any]) -> Any:
         if "history" not in obs:
-            raise ValueError('an OpenSpiel bot needs the extra "history" in obs')
+            raise InputError('an OpenSpiel bot needs the extra "history" in obs')
         keys = [key for key in ("observation", "action_mask", *self.extras) if key in obs]
         if np.ndim(obs["action_mask"]) == 1:
             return self._act_in(obs)
@@ -106,10 +106,10 @@ class SpielGame(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
         """One seat's observer, with perfect recall or without."""
         if params:
-            raise ValueError(f"observations have no parameters, so not {brief(params)}")
+            raise InputError(f"observations have no parameters, so not {brief(params)}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise ValueError("the only observations are of what one seat knows, public and private")
+            raise InputError("the only observations are of what one seat knows, public and private")
         return SpielObserver(self.game, kind.perfect_recall)
 
 
@@ -159,7 +159,7 @@ class SpielState(pyspiel.State):
             sampler: gives a random number from 0 to 1.
         """
         if self.episode is None or player != self.episode.player or self.is_terminal():
-            raise ValueError(f"only the seat that is to act can resample, and {player} is not")
+            raise InputError(f"only the seat that is to act can resample, and {player} is not")
         other = self.clone()
         other.seed, other.episode = b"", self.episode.resampled(int(sampler() * 2**53))
         return other

@@ -11,7 +11,7 @@ import numpy as np
 
 from .core.history import LOG_DTYPE
 from .core.state import unpack_move
-from .errors import IllegalActionError, brief
+from .errors import IllegalActionError, InputError, brief
 from .spec.checks import MAX_EPISODE
 from .spec.game import Game, View
 from .spec.options import Options
@@ -27,7 +27,7 @@ class Observations(NamedTuple):
     action_mask: Array
 
 
-class Result(NamedTuple):
+class Outcomes(NamedTuple):
     """What a move brought in each picked game. Rewards and outcome are 0 unless it is done."""
 
     rewards: Array
@@ -72,7 +72,7 @@ class Simulator:
     def start_with(self, row: int, seed: int, episode: int, deal: Mapping[str, Any]) -> None:
         """Begin an episode whose first deal is chosen. A bad deal changes nothing."""
         if self.game.set_deal is None:
-            raise ValueError(f"{self.game.name} has no chosen deals")
+            raise InputError(f"{self.game.name} has no chosen deals")
         trial = self.states[row : row + 1].copy()
         trial["seed"], trial["episode"] = seed, episode
         self.game.kernels.start(trial, self.all[:1])
@@ -109,14 +109,14 @@ class Simulator:
         *,
         restart: bool = False,
         skip_forced: bool = False,
-        out: Result | None = None,
-    ) -> Result:
+        out: Outcomes | None = None,
+    ) -> Outcomes:
         """Make one move in each game, from int64 `actions`. An illegal one forfeits.
 
         With `restart`, a game that ends goes on to its next episode. With `skip_forced`, the
         moves that follow are made too, for as long as only one is legal.
         """
-        out = out or self.new_result(len(rows))
+        out = out or self.new_outcomes(len(rows))
         self.game.kernels.advance(self.states, self.logs, rows, actions, restart, skip_forced, *out)
         return out
 
@@ -130,10 +130,10 @@ class Simulator:
         self.game.kernels.observe(self.states, rows, *out)
         return out
 
-    def new_result(self, count: int) -> Result:
+    def new_outcomes(self, count: int) -> Outcomes:
         """Unset arrays for `count` games."""
         by_seat = (count, self.seats)
-        return Result(np.empty(by_seat, "f4"), np.empty(count, bool), np.empty(by_seat, "i8"))
+        return Outcomes(np.empty(by_seat, "f4"), np.empty(count, bool), np.empty(by_seat, "i8"))
 
     def new_observations(self, count: int) -> Observations:
         """Unset arrays for `count` games."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, built_in, find_agent
-from chinchon_env.errors import brief, plain
+from chinchon_env.errors import InputError, brief, plain
 from chinchon_env.optional import explain_missing_library
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -108,7 +108,7 @@ def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> Age
     if checkpoint := checkpoint_of(stem, game):
         return with_search(checkpoint_source(name, checkpoint, game, sample), game, suffix)
     if suffix:
-        raise ValueError(
+        raise InputError(
             f"{brief(suffix)} goes on a trained agent, and {brief(stem)} is not pretrained, "
             "a run's folder, a checkpoint or an .onnx file"
         )
@@ -138,7 +138,7 @@ def _belief_in(checkpoint: "Checkpoint", game: Game) -> Callable[[Any], Any] | N
     try:
         return partial(Belief, WorldScorer.of(game, checkpoint.belief))
     except ValueError as error:
-        raise ValueError(f"{checkpoint.path}: {error}") from None
+        raise InputError(f"{checkpoint.path}: {error}") from None
 
 
 def with_search(source: AgentSource, game: Game, suffix: str) -> AgentSource:
@@ -196,7 +196,7 @@ def _path_of(spec: Spec, game: Game | None) -> Path | None:
         if game is None:
             return None
         if not (shipped := shipped_for(game)):
-            raise ValueError(f"there is no pretrained agent for {game.name}")
+            raise InputError(f"there is no pretrained agent for {game.name}")
         return shipped[0 if match[1] else -1]
     if not isinstance(spec, str | os.PathLike) or built_in(spec, _BASELINES):
         return None
@@ -213,7 +213,7 @@ def _without_suffix(spec: Spec) -> tuple[Spec, str]:
         return stem, suffix
     if built_in(stem, _SHIPPED) or _path_of(stem, None):
         other = f"{stem} with --sample" if suffix == SAMPLE else f"{stem}+search:N"
-        raise ValueError(
+        raise InputError(
             f"{spec!r} is both a path and {stem} with the suffix {suffix}: say {spec}/ for the "
             f"first, or {BUILT_IN + spec if built_in(stem, _SHIPPED) else other} for the second"
         )

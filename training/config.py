@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from chinchon_env.errors import brief, plain, unknown
+from chinchon_env.errors import InputError, brief, plain, unknown
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import (
     Checked,
@@ -42,13 +42,13 @@ def _as_count(value: Any) -> Any:
 
 def _rules(name: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise ValueError(f"{name} must be a table of the game's options, not {brief(value)}")
+        raise InputError(f"{name} must be a table of the game's options, not {brief(value)}")
     return _plain_data(name, {key: as_written(each) for key, each in value.items()})
 
 
 def _tables(name: str, value: Any) -> list[dict[str, Any]]:
     if not isinstance(value, list | tuple) or len(value) > MAX_TABLES:
-        raise ValueError(f"{name} must be a list of at most {MAX_TABLES} tables of options")
+        raise InputError(f"{name} must be a list of at most {MAX_TABLES} tables of options")
     return [_rules(f"each of {name}", table) for table in value]
 
 
@@ -62,7 +62,7 @@ def _optimiser(name: str, value: Any) -> str:
 
 def _arguments(name: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise ValueError(f"{name} must be a table of arguments, not {brief(value)}")
+        raise InputError(f"{name} must be a table of arguments, not {brief(value)}")
     return _plain_data(name, value)
 
 
@@ -75,7 +75,7 @@ def _plain_data(name: str, value: Any) -> Any:
         return [_plain_data(name, part) for part in value]
     if isinstance(value, bool | int | float | str | os.PathLike):
         return os.fspath(value) if isinstance(value, os.PathLike) else value
-    raise ValueError(f"a config cannot store {name} = {brief(value)}: give numbers, text or lists")
+    raise InputError(f"a config cannot store {name} = {brief(value)}: give numbers, text or lists")
 
 
 def _agent(name: str, value: Any) -> str:
@@ -85,7 +85,7 @@ def _agent(name: str, value: Any) -> str:
     module, own = getattr(value, "__module__", ""), getattr(value, "__qualname__", "")
     if callable(value) and getattr(sys.modules.get(module), own, None) is value:
         return f"{module}:{own}"
-    raise ValueError(
+    raise InputError(
         f"a config cannot store {brief(value)} in {name}. Give a name, a path, or a factory "
         'from the top of a module; or call it "mine", and use train(..., agents={"mine": it})'
     )
@@ -97,14 +97,14 @@ def _opponents(name: str, value: Any) -> dict[str, float]:
     if isinstance(value, list | tuple):
         value = dict.fromkeys((_agent(name, agent) for agent in value), 1.0)
     if not isinstance(value, Mapping) or len(value) > MAX_OPPONENTS:
-        raise ValueError(f"{name} must be a table of at most {MAX_OPPONENTS} agents and weights")
+        raise InputError(f"{name} must be a table of at most {MAX_OPPONENTS} agents and weights")
     value = {_agent(name, agent): weight for agent, weight in value.items()}
     weights = {
         plain(k) if plain(k) in (SELF, PAST) else k: checks.real(f"{name}.{k}", v, 0, 1e6)
         for k, v in value.items()
     }
     if not math.fsum(weights.values()):
-        raise ValueError(f"{name} needs an agent with a weight above 0")
+        raise InputError(f"{name} needs an agent with a weight above 0")
     return weights
 
 
@@ -202,11 +202,11 @@ class Config(Checked):
         if self.monitor == "greedy" and "greedy" not in find_game(self.game).baselines:
             object.__setattr__(self, "monitor", "random")
         if not (self.steps or self.seconds):
-            raise ValueError("seconds or steps must be above 0")
+            raise InputError("seconds or steps must be above 0")
         if self.games * self.horizon > MAX_ROLLOUT:
-            raise ValueError(f"games x horizon must be at most {MAX_ROLLOUT:,}")
+            raise InputError(f"games x horizon must be at most {MAX_ROLLOUT:,}")
         if self.games < len(self.tables):
-            raise ValueError(f"games must be at least the number of tables, {len(self.tables)}")
+            raise InputError(f"games must be at least the number of tables, {len(self.tables)}")
 
     def options(self) -> list[Options]:
         """The rules of each kind of table that is trained on."""
@@ -227,7 +227,7 @@ class Config(Checked):
         settings = dict(settings)
         version = checks.whole("format", _as_count(settings.pop("format", FORMAT)), 1, 2**31)
         if version > FORMAT:
-            raise ValueError(f"config format {version} needs a newer version of chinchon-env")
+            raise InputError(f"config format {version} needs a newer version of chinchon-env")
         if "optimizer" in settings:
             settings["optimiser"] = settings.pop("optimizer")
         if isinstance(settings.get("seed"), str) and settings["seed"].isdecimal():
@@ -262,7 +262,7 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
     name = plain(os.fspath(source)).removesuffix(".toml")
     path = Path(source).expanduser()
     if not (path.is_file() or name in built_in):
-        raise ValueError(
+        raise InputError(
             unknown("config", os.fspath(source), sorted(built_in)) + ", or give a file"
         )
     with (path if path.is_file() else built_in[name]).open("rb") as file:
@@ -270,15 +270,15 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
     try:
         config = Config.of(_parse(raw))
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     return config.changed(changes)
 
 
 def _parse(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_FILE_BYTES:
-        raise ValueError(f"a config may have at most {MAX_FILE_BYTES:,} bytes")
+        raise InputError(f"a config may have at most {MAX_FILE_BYTES:,} bytes")
     if not raw.strip():
-        raise ValueError("the file is empty")
+        raise InputError("the file is empty")
     try:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeDecodeError:
@@ -286,4 +286,4 @@ def _parse(raw: bytes) -> dict[str, Any]:
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"not valid TOML: {error}") from None
+        raise InputError(f"not valid TOML: {error}") from None

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from chinchon_env import make_agent
 from chinchon_env.agents.player import Inputs as RunnerInputs
 from chinchon_env.agents.resolve import Spec
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.simulator import Simulator
 
 from .agents import checkpoint_of, game_for
@@ -44,12 +44,12 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     found, _ = game_for([spec], game)
     checkpoint = checkpoint_of(spec, found)
     if checkpoint is None:
-        raise ValueError(
+        raise InputError(
             f"{brief(str(spec))} is not a trained policy: "
             "give pretrained, a run's folder or a checkpoint file"
         )
     if Path(out).suffix == ".safetensors" or Path(out).resolve() == checkpoint.path.resolve():
-        raise ValueError(f"{out} is a checkpoint's name: give the model another, ending in .onnx")
+        raise InputError(f"{out} is a checkpoint's name: give the model another, ending in .onnx")
     output = Output(out, MODEL)
     model = checkpoint.network_for(found)
     policy, inputs = _Probabilities(model).eval(), _positions(model)
@@ -66,7 +66,7 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     content = exported.SerializeToString()
     difference = _difference(content, policy, inputs)
     if not difference <= TOLERANCE:
-        raise ValueError(f"onnxruntime differs from torch by {difference:.2g}: nothing is written")
+        raise InputError(f"onnxruntime differs from torch by {difference:.2g}: nothing is written")
     output.write(content)
     return difference
 
@@ -127,7 +127,7 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
             )
     except Exception as error:
         cause = str(error.__cause__ or error).strip().splitlines()[0][:300]
-        raise ValueError(f"torch cannot export {policy.name}: {cause}") from error
+        raise InputError(f"torch cannot export {policy.name}: {cause}") from error
     finally:
         for log, level in levels.items():
             log.setLevel(level)
@@ -152,7 +152,7 @@ def _difference(content: bytes, policy: _Probabilities, inputs: Inputs) -> float
             session = onnxruntime.InferenceSession(content, settings, ["CPUExecutionProvider"])
             outputs = session.run(None, {name: tensor.numpy() for name, tensor in part.items()})
         except Exception as error:
-            raise ValueError(f"onnxruntime cannot run {policy.name}: {str(error)[:300]}") from None
+            raise InputError(f"onnxruntime cannot run {policy.name}: {str(error)[:300]}") from None
         pairs = zip(outputs, policy(part), strict=True)
         differences += [np.abs(theirs - ours.numpy()).max() for theirs, ours in pairs]
     return float(np.max(differences))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.core.bots import PAUSED, PROGRESS, REFUSED
-from chinchon_env.errors import plain, unknown
+from chinchon_env.errors import InputError, plain, unknown
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
@@ -49,12 +49,12 @@ class Baseline:
         options: Options | None = None,
     ) -> None:
         if not isinstance(name, str) or plain(name) not in game.bots:
-            raise ValueError(unknown("baseline", name, game.bots))
+            raise InputError(unknown("baseline", name, game.bots))
         self.name, self.budget = plain(name), budget
         self._game, self._options = game, options or game.options()
         self.extras = ("house",) if game.house and self.name != "random" else ()
         if budget is not None and self.name != "search":
-            raise ValueError(f"only search takes a budget, not {self.name}")
+            raise InputError(f"only search takes a budget, not {self.name}")
         if budget is None:
             budget = game.search.budget if game.search else 1
         self._budget = checks.whole("budget", budget, 1, MAX_BUDGET)
@@ -93,11 +93,11 @@ class Baseline:
         return int(actions[0]) if single else actions
 
 
-def refusal(game: Game, row: int, vectors: Array, house: Array, masks: Array) -> ValueError:
+def refusal(game: Game, row: int, vectors: Array, house: Array, masks: Array) -> InputError:
     """The error for a row that a game's `reader` has refused."""
     if not masks[row].any():
         return no_legal_action(row)
     for name, numbers in (("observation", vectors), ("house", house)):
         if not np.isfinite(numbers[row]).all():
-            return ValueError(f"the {name} in row {row} is not finite: it holds NaN or infinity")
-    return ValueError(f"row {row} is not what a {game.name} seat sees when it is to act")
+            return InputError(f"the {name} in row {row} is not finite: it holds NaN or infinity")
+    return InputError(f"row {row} is not what a {game.name} seat sees when it is to act")

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from chinchon_env.errors import AgentError, NotAnAgentError, brief
+from chinchon_env.errors import AgentError, InputError, NotAnAgentError, brief
 from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
@@ -87,7 +87,7 @@ class AgentPlayer:
         try:
             self.inputs = Inputs(self._game, self.agent)
         except ValueError as error:
-            raise ValueError(f"agent {self.name!r}: {error}") from None
+            raise InputError(f"agent {self.name!r}: {error}") from None
 
     def _new_agent(self) -> Agent:
         """One object never holds the memory of two players: if it is taken, a copy plays."""

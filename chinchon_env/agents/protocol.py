@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from chinchon_env.errors import ActionTypeError, IllegalActionError, brief
+from chinchon_env.errors import ActionTypeError, IllegalActionError, InputError, brief
 from chinchon_env.spec.game import Game
 
 Array = np.ndarray
@@ -33,9 +33,9 @@ def is_agent(thing: Any) -> bool:
     return callable(getattr(thing, "act", None)) and not isinstance(thing, type)
 
 
-def no_legal_action(row: int) -> ValueError:
+def no_legal_action(row: int) -> InputError:
     """The error for an agent that is asked to move for a seat with nothing to decide."""
-    return ValueError(f"the action mask in row {row} is all zero: that seat is not to act")
+    return InputError(f"the action mask in row {row} is all zero: that seat is not to act")
 
 
 def as_rows(game: Game, obs: Mapping[str, Any]) -> tuple[Array, Array, bool]:
@@ -50,7 +50,7 @@ def as_rows(game: Game, obs: Mapping[str, Any]) -> tuple[Array, Array, bool]:
         has_wait = masks.shape[-1:] == (actions + 1,)  # as a parallel game's masks have
         if has_wait and not masks[..., -1].any():
             return as_rows(game, {"observation": observations, "action_mask": masks[..., :-1]})
-        raise ValueError(
+        raise InputError(
             f"{game.name} has observations of {size} and masks of {actions} numbers, in one row "
             f"or n; these have the shapes {observations.shape} and {masks.shape}"
             + (". Ask no agent for a seat that must wait" if has_wait else "")

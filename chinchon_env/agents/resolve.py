@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from chinchon_env.errors import AgentError, NotAnAgentError, brief, plain, unknown
+from chinchon_env.errors import AgentError, InputError, NotAnAgentError, brief, plain, unknown
 from chinchon_env.spec.game import Game
 
 from .baseline import Baseline, make_agent
@@ -70,10 +70,10 @@ def find_agent(spec: Spec, game: Game, *, sample: bool = False) -> AgentSource:
         if source := loader.load()(spec, game, sample):
             return source
     if not isinstance(spec, str):
-        raise ValueError(f"there is no run or checkpoint at {os.fspath(spec)}")
+        raise InputError(f"there is no run or checkpoint at {os.fspath(spec)}")
     if re.fullmatch(r"[\w.]+:[\w.]+", spec) and not spec.startswith((BUILT_IN, "search:")):
         return AgentSource(spec, _users(spec, _imported(spec)).make, {"kind": "module"})
-    raise ValueError(
+    raise InputError(
         f"{unknown('agent', spec, [*game.bots, 'pretrained'])}, or give what load_agent takes: "
         "a run's folder, a checkpoint file, an .onnx file or module:name"
     )
@@ -93,7 +93,7 @@ def built_in(spec: Spec, pattern: str) -> re.Match[str] | None:
         return None
     match = re.fullmatch(pattern, plain(spec).removeprefix(BUILT_IN))
     if match and _holds_trained_agent(Path(spec)):
-        raise ValueError(
+        raise InputError(
             f"{spec!r} is both a built-in agent and a run in the working folder: "
             f"say ./{spec} for the run, or {BUILT_IN}{spec} for the built-in one"
         )
@@ -148,7 +148,7 @@ def import_users_module(module: str) -> ModuleType:
     except (Exception, SystemExit) as error:
         is_path = module.endswith(".py") or os.sep in module
         advice = "; give a module's name, such as nets for nets.py" if is_path else ""
-        raise ValueError(f"cannot import {brief(module)}: {error!r}{advice}") from error
+        raise InputError(f"cannot import {brief(module)}: {error!r}{advice}") from error
 
 
 def _imported(name: str) -> Any:
@@ -156,7 +156,7 @@ def _imported(name: str) -> Any:
     try:
         return attrgetter(attributes)(import_users_module(module))
     except (ValueError, AttributeError) as error:
-        raise ValueError(f"cannot load the agent {brief(name)}: {error}") from error
+        raise InputError(f"cannot load the agent {brief(name)}: {error}") from error
 
 
 def _made_by(factory: Factory, name: str, env: Any, seed: int) -> Agent:

@@ -32,7 +32,7 @@ class Progress:
 
 
 PROGRESS = np.dtype(fields_of(Progress), align=True)
-Policy = Callable[[Any], int]
+Strategy = Callable[[Any], int]
 Reconstruct = Callable[[Any, Array], bool]
 ReadHouse = Callable[[Any, Array], None]
 Reader = Callable[[Any, Array, Array, Array], bool]
@@ -108,7 +108,7 @@ def reader(reconstruct: Reconstruct, read_house: ReadHouse) -> Reader:
     return read
 
 
-def policy_bot(read: Reader = read_mask, policy: Policy = random_move) -> Bot:
+def policy_bot(read: Reader = read_mask, policy: Strategy = random_move) -> Bot:
     """Compile a policy, which is a function of a state, to play from observations."""
 
     @kernel

@@ -106,6 +106,7 @@ class Kernels:
             is_seen, place, move = is_public(action), game.moves, pack_move(game.player, action)
             if is_seen:
                 game.moves, game.drawn = place + 1, -1
+                game.public_moves += 1
             apply(game, action)
             if is_seen:
                 log[place] = move | (game.drawn + 1) << CARD_SHIFT

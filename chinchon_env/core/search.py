@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bots import FINISHED, PAUSED, REFUSED, Bot, Policy, Progress, Reader, or_first_legal
+from .bots import FINISHED, PAUSED, REFUSED, Bot, Progress, Reader, Strategy, or_first_legal
 from .chance import random_word
 from .jit import compiled, kernel, stack_array
 from .kernels import Engine
@@ -18,14 +18,14 @@ _SURE = 1.5  # standard errors by which a candidate must trail to be dropped
 _CONVINCED = 1.0  # and by which it must lead to overrule the first candidate
 
 
-class Search(NamedTuple):
+class SearchPlan(NamedTuple):
     """What a game gives the `search` baseline."""
 
     shortlist: Callable[[Any, Array], int]
     """Write the moves worth trying, the one to play in doubt first; give their number."""
     determinize: Callable[[Any], None]
     """Deal the unseen cards, with `Engine.redeal`."""
-    rollout_policy: Policy
+    rollout_policy: Strategy
     """A quick policy for every seat."""
     budget: int
     """The default number of deals sampled for a decision."""
@@ -59,7 +59,7 @@ def _best_move(progress: Progress) -> int:
     return move
 
 
-def search_bot(read: Reader, engine: Engine, search: Search) -> Bot:
+def search_bot(read: Reader, engine: Engine, search: SearchPlan) -> Bot:
     """Play each candidate out on the same determinizations, and compare it with the first."""
     apply, potential = engine.apply, engine.potential
     shortlist, determinize, rollout_policy, _ = search

@@ -26,6 +26,7 @@ class BaseState:
     seats: int
     absent: int  # the seats that were not dealt in to this deal, one bit each
     moves: int  # public moves in this deal
+    public_moves: int  # ever made in this record: a clock that every seat can read
     drawn: int  # the card that the move in hand has drawn or taken, or -1
     over: bool
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from .art import BACK_ART, WILD_MARK
 from .raster import lettering, rasterised
-from .scene import BACK, Group, Scene, Seat
+from .scene import BACK, Group, Scene, SeatPanel
 from .shapes import CARD_HEIGHT, CARD_WIDTH, Drawing, Shape, box
 
 WIDTH, HEIGHT = 1120, 768
@@ -70,7 +70,7 @@ class _Canvas:
         news = lettering(scene.news, 20, _CREAM)
         self._put(news, WIDTH - 28 - news.width, y + 1)
 
-    def plate(self, seat: Seat, x: float, y: float) -> None:
+    def plate(self, seat: SeatPanel, x: float, y: float) -> None:
         """A seat's name and status, with a tag for its team and one for its turn."""
         name, status = (
             lettering(seat.name, 18, _CREAM, bold=True),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.words import Words
 
@@ -58,5 +59,5 @@ class Presenter(NamedTuple):
 
 def presenter_of(game: Game) -> Presenter:
     if game.ui is None:
-        raise ValueError(f"{game.name} cannot be shown: its Game has no ui")
+        raise InputError(f"{game.name} cannot be shown: its Game has no ui")
     return import_module(game.ui).PRESENTER

@@ -21,7 +21,7 @@ class Group(NamedTuple):
     """The cards that were added to it since, each with who did so."""
 
 
-class Seat(NamedTuple):
+class SeatPanel(NamedTuple):
     name: str
     groups: Sequence[Group]
     status: str
@@ -35,7 +35,7 @@ class Seat(NamedTuple):
 class Scene(NamedTuple):
     title: str
     facts: Sequence[str]
-    seats: Sequence[Seat]
+    seats: Sequence[SeatPanel]
     middle: Sequence[Group]
     news: str
     """The last move, or the result."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .scene import BACK, Group, Scene, Seat
+from .scene import BACK, Group, Scene, SeatPanel
 
 Ink = Callable[[str], str]
 """Gives a card's name as it is to be printed."""
@@ -27,14 +27,14 @@ def describe(scene: Scene, ink: Ink = str) -> str:
     return "\n".join([*lines, f"  {scene.news}"] if scene.news else lines)
 
 
-def hand_text(seat: Seat, ink: Ink = str) -> str:
+def hand_text(seat: SeatPanel, ink: Ink = str) -> str:
     """Melds are in brackets, and a label follows its cards."""
     return " ".join(
         _cards(group, ink) + (f" ({group.label})" if group.label else "") for group in seat.groups
     )
 
 
-def _heading(seat: Seat) -> str:
+def _heading(seat: SeatPanel) -> str:
     return f"{seat.status}, {seat.team}" if seat.team else seat.status
 
 

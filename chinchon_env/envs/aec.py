@@ -12,7 +12,7 @@ from chinchon_env.agents.player import AgentPlayer
 from chinchon_env.agents.protocol import action_number, as_integer
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.core.kernels import ILLEGAL, OVER
-from chinchon_env.errors import no_episode
+from chinchon_env.errors import InputError, no_episode
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game, View
@@ -149,11 +149,11 @@ class CardGameEnv(OneGame, AECEnv):
         """
         seat, seed = self._seat_of(agent), checks.seed_or_entropy(seed)
         if self._game.engine.redeal is None:
-            raise ValueError(f"{self._game.name} cannot be resampled")
+            raise InputError(f"{self._game.name} cannot be resampled")
         other = copy.deepcopy(self)
         state = other._simulator.state(0)
         if state.over or state.player != seat:
-            raise ValueError(f"resample is for the seat that is to act, and {agent} is not")
+            raise InputError(f"resample is for the seat that is to act, and {agent} is not")
         redeal(other._simulator, seed)
         return other
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from chinchon_env.agents.protocol import action_numbers
 from chinchon_env.core.history import LOG_DTYPE
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.memory import require_memory
-from chinchon_env.simulator import Observations, Result, Simulator
+from chinchon_env.simulator import Observations, Outcomes, Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
@@ -196,7 +196,7 @@ class Batch(GameInfo):
             picked = np.flatnonzero(picked)
         is_list = picked.ndim == 1 and picked.dtype.kind in "iu" and 0 < len(picked) <= MAX_GAMES
         if not (is_list and picked.min() >= 0 and picked.max() < self.num_games):
-            raise ValueError(
+            raise InputError(
                 f"select takes a list of games from 0 to {self.num_games - 1}, not {brief(rows)}"
             )
         self._require_memory(len(picked))
@@ -225,7 +225,7 @@ class Batch(GameInfo):
             actions[part],
             restart=self._autoreset,
             skip_forced=self._skip_forced,
-            out=Result(*out[3:]),
+            out=Outcomes(*out[3:]),
         )
         self._simulator.observe(rows, out=Observations(*out[:3]))
 
@@ -233,7 +233,7 @@ class Batch(GameInfo):
         if self._kept is not None:
             return self._kept
         seen = np.empty(self.num_games, np.int64), self._observations.empty(), self._masks.empty()
-        step = Step(*seen, *self._simulator.new_result(self.num_games))
+        step = Step(*seen, *self._simulator.new_outcomes(self.num_games))
         if not self._copy:
             self._kept = step
         return step

@@ -7,6 +7,7 @@ import numpy as np
 
 from chinchon_env.agents.baseline import refusal
 from chinchon_env.agents.protocol import as_rows
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
@@ -38,7 +39,7 @@ def determinize(env: Any, obs: Mapping[str, Any], samples: int = 64, seed: int |
     kernel, (vectors, masks, _) = game.determinize, as_rows(game, obs)
     house, history = game.house_in(obs, options, vectors), _history_in(game, obs, len(masks))
     if not 1 <= len(masks) <= MAX_GAMES:
-        raise ValueError(f"obs must have from 1 to {MAX_GAMES:,} rows, not {len(masks):,}")
+        raise InputError(f"obs must have from 1 to {MAX_GAMES:,} rows, not {len(masks):,}")
     samples = checks.whole("samples", samples, 1, MAX_GAMES // len(masks))
     seeds = np.random.SeedSequence(checks.seed_or_entropy(seed))
 
@@ -63,7 +64,7 @@ def _history_in(game: Game, obs: Mapping[str, Any], rows: int) -> Array:
         return np.empty((rows, 0, 3), np.int16)
     history = np.array(obs["history"], np.int16, order="C", ndmin=3)
     if history.shape != (rows, game.history_length, 3):
-        raise ValueError(
+        raise InputError(
             f"history must have the shape ({game.history_length}, 3) for each of {rows} rows, "
             f"not {np.shape(obs['history'])}"
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from chinchon_env.errors import unknown
+from chinchon_env.errors import InputError, unknown
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -124,4 +124,4 @@ class OneGame(GameInfo):
         try:
             return self._seats[agent]
         except (KeyError, TypeError):
-            raise ValueError(unknown("agent", agent, self._seats)) from None
+            raise InputError(unknown("agent", agent, self._seats)) from None

@@ -9,6 +9,7 @@ from chinchon_env.agents.player import AgentPlayer
 from chinchon_env.agents.resolve import find_agent
 from chinchon_env.agents.runner import Runner
 from chinchon_env.core.kernels import EXTERNAL
+from chinchon_env.errors import InputError
 from chinchon_env.simulator import Simulator
 
 from .aec import seat_agent
@@ -67,7 +68,7 @@ class Opponents:
         game, [options] = self._simulator.game, self._simulator.options
         entries = entries if isinstance(entries, list | tuple) else [entries]
         if not entries:
-            raise ValueError("opponents is an empty list: give at least one")
+            raise InputError("opponents is an empty list: give at least one")
         return [
             seat_agent(find_agent(entry, game), game, options, self._seed, place, *change)
             for place, entry in enumerate(entries)

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from chinchon_env.agents.protocol import action_numbers
-from chinchon_env.errors import WrongTypeError, brief
+from chinchon_env.errors import InputError, WrongTypeError, brief
 from chinchon_env.memory import require_memory
 from chinchon_env.spec import checks
 from chinchon_env.spec.info import GameInfo
@@ -261,7 +261,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         if not isinstance(values, list | tuple):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
-            raise ValueError(f"set_attr takes one value or {self.num_envs}, not {len(values)}")
+            raise InputError(f"set_attr takes one value or {self.num_envs}, not {len(values)}")
         for env, value in zip(self.envs, values, strict=True):
             setattr(env, name, value)
 
@@ -281,7 +281,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
             return self._versus.simulator.all
         mask = np.asarray(options["reset_mask"])
         if mask.shape != (self.num_envs,) or mask.dtype != bool or not mask.any():
-            raise (ValueError if mask.dtype == bool else WrongTypeError)(
+            raise (InputError if mask.dtype == bool else WrongTypeError)(
                 f"reset_mask must be {self.num_envs} bools, one at least true, not {brief(mask)}"
             )
         if not mask.all():

@@ -11,6 +11,8 @@ from typing import Self, TextIO
 
 import numpy as np
 
+from chinchon_env.errors import InputError
+
 from .format import MAX_LINE, Record, from_line, to_line
 from .playback import dealt, play_back
 
@@ -18,7 +20,7 @@ File = str | os.PathLike[str]
 _REWARD_TOLERANCE = 1e-3
 
 
-class RecordError(ValueError):
+class RecordError(InputError):
     """A line of a record file is not an episode. The message names the line, and any move."""
 
 
@@ -89,7 +91,7 @@ def _gap_after(path: Path) -> bytes:
         first = start.splitlines()[0]
         is_ours = first.startswith(b'{"version":1,"game":') or b'"actions"' in first
         if not (first.startswith(b"{") and is_ours):
-            raise ValueError(f"{path} exists and is not a record file in UTF-8: name another")
+            raise InputError(f"{path} exists and is not a record file in UTF-8: name another")
         file.seek(-1, os.SEEK_END)
         return b"" if file.read() == b"\n" else b"\n"
 
@@ -156,7 +158,7 @@ def _lines(file: TextIO, first: int, last: int | None) -> Iterator[tuple[int, st
 
 def _checked(line: str | None) -> Record:
     if line is None:
-        raise ValueError(f"it is longer than the limit of {MAX_LINE:,} characters")
+        raise InputError(f"it is longer than the limit of {MAX_LINE:,} characters")
     record = from_line(line)
     simulator = dealt(record)
     for _ in play_back(record, simulator):
@@ -164,14 +166,14 @@ def _checked(line: str | None) -> Record:
     state = simulator.states[0]
     if record.rewards is None:
         if state["over"]:
-            raise ValueError("'rewards' is null, but its moves finish the episode")
+            raise InputError("'rewards' is null, but its moves finish the episode")
     elif not state["over"]:
-        raise ValueError(f"move {len(record.actions) + 1} is missing: the episode is not over")
+        raise InputError(f"move {len(record.actions) + 1} is missing: the episode is not over")
     else:
         paid = state["rewards"][: simulator.seats].tolist()
         pairs = zip(record.rewards, paid, strict=True)
         if not all(abs(given - due) <= _REWARD_TOLERANCE for given, due in pairs):
-            raise ValueError(f"its rewards are {record.rewards}, but its moves give {paid}")
+            raise InputError(f"its rewards are {record.rewards}, but its moves give {paid}")
     return record
 
 

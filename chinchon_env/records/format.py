@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 from chinchon_env.spec.options import UnknownOptionError
 from chinchon_env.spec.registry import find_game
@@ -59,7 +59,7 @@ def to_line(record: Record) -> str:
     }
     line = json.dumps(fields, separators=(",", ":"), allow_nan=False, default=_plain)
     if len(line) > MAX_LINE:
-        raise ValueError(
+        raise InputError(
             f"an episode of {len(record.actions):,} moves is too long to record: "
             f"a line holds at most {MAX_LINE:,} characters"
         )
@@ -78,15 +78,15 @@ def from_line(line: str) -> Record:
     """The record on a line, in its standard spelling. Its moves are not yet held to the rules."""
     fields = _parse(line)
     if (version := _whole(fields, "version", 1_000_000)) != VERSION:
-        raise ValueError(f"this release reads version {VERSION} of records, not {version}")
+        raise InputError(f"this release reads version {VERSION} of records, not {version}")
     game = find_game(_field(fields, "game"))
     rules = _field(fields, "rules")
     if not isinstance(rules, dict):
-        raise ValueError(f"'rules' must be an object, not {brief(rules)}")
+        raise InputError(f"'rules' must be an object, not {brief(rules)}")
     try:
         options = game.options.read(rules)
     except UnknownOptionError as error:
-        raise ValueError(f"it needs a newer version of chinchon-env: {error}") from None
+        raise InputError(f"it needs a newer version of chinchon-env: {error}") from None
     if fields.get("deal") is not None:
         fields = {"seed": 0, "episode": 0} | fields
 
@@ -95,7 +95,7 @@ def from_line(line: str) -> Record:
         try:
             actions.append(game.actions[game.action_id(name)])
         except ValueError as error:
-            raise ValueError(f"move {move}: {error}") from None
+            raise InputError(f"move {move}: {error}") from None
     is_finished = _field(fields, "rewards") is not None
     return Record(
         game=game.name,
@@ -111,7 +111,7 @@ def from_line(line: str) -> Record:
 
 def _parse(line: str) -> dict[str, Any]:
     if not line.startswith("{"):
-        raise ValueError(f"a record is a JSON object on one line, not {brief(line[:100])}")
+        raise InputError(f"a record is a JSON object on one line, not {brief(line[:100])}")
     try:
         try:
             return json.loads(line, object_pairs_hook=_object)
@@ -120,9 +120,9 @@ def _parse(line: str) -> dict[str, Any]:
             line = re.sub(r"\\.", lambda escape: escape[0].lower(), line)
             return json.loads(line, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
-        raise ValueError(_why_not_json(line, error)) from None
+        raise InputError(_why_not_json(line, error)) from None
     except RecursionError:
-        raise ValueError("it is nested too deeply to be a record") from None
+        raise InputError("it is nested too deeply to be a record") from None
 
 
 def _why_not_json(line: str, error: json.JSONDecodeError) -> str:
@@ -139,14 +139,14 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for spelling, value in pairs:
         if (key := spelling.strip().lower()) in found:
-            raise ValueError(f"the key {brief(key)} is given twice")
+            raise InputError(f"the key {brief(key)} is given twice")
         found[key] = value
     return found
 
 
 def _field(fields: dict[str, Any], key: str) -> Any:
     if key not in fields:
-        raise ValueError(f"the key {key!r} is missing")
+        raise InputError(f"the key {key!r} is missing")
     return fields[key]
 
 
@@ -166,4 +166,4 @@ def _list(
         if all(type(value) is kind for value in values):
             return values
     wanted = noun if seats is None else f"{seats} {noun}, one a seat"
-    raise ValueError(f"{key!r} must be a list of {wanted}, not {brief(fields[key])}")
+    raise InputError(f"{key!r} must be a list of {wanted}, not {brief(fields[key])}")

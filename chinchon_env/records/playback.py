@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from chinchon_env.core.kernels import ILLEGAL, OVER
+from chinchon_env.errors import InputError
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
@@ -34,11 +35,11 @@ def play_back(record: Record, simulator: Simulator) -> Iterator[tuple[int, int]]
     game, seat = simulator.game, int(simulator.states["player"][0])
     for move, name in enumerate(record.actions, 1):
         if seat == OVER:
-            raise ValueError(f"move {move}: {name} comes after the end of the episode")
+            raise InputError(f"move {move}: {name} comes after the end of the episode")
         action = game.action_id(name)
         yield seat, action
         following = game.kernels.advance_one(simulator.states, simulator.logs, action, False)
         if following == ILLEGAL:
             legal = ", ".join(game.actions[other] for other in simulator.legal(0))
-            raise ValueError(f"move {move}: {name} is not legal for player_{seat}; legal: {legal}")
+            raise InputError(f"move {move}: {name} is not legal for player_{seat}; legal: {legal}")
         seat = following

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from chinchon_env.errors import WrongTypeError, brief
+from chinchon_env.errors import InputError, WrongTypeError, brief
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
     is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
     if is_whole and low <= int(value) <= high:
         return int(value)
-    error = ValueError if is_whole else WrongTypeError
+    error = InputError if is_whole else WrongTypeError
     raise error(f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
 
 
@@ -29,13 +29,13 @@ def wholes(name: str, values: Any, count: int, low: int, high: int) -> tuple[int
     is_list = isinstance(values, list | tuple)
     if is_list and len(values) == count:
         return tuple(whole(f"each of {name}", value, low, high) for value in values)
-    error = ValueError if is_list else WrongTypeError
+    error = InputError if is_list else WrongTypeError
     raise error(f"{name} must be {count} whole numbers, {low:,} to {high:,}, not {brief(values)}")
 
 
 def real(name: str, value: Any, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {brief(value)}")
     return float(value)
 
 
@@ -45,7 +45,7 @@ def one_of(name: str, value: Any, choices: Sequence[T]) -> T:
     for choice in choices:
         if type(value) is type(choice) and value == choice:  # 1 is not True, nor 2.0 a count
             return choice
-    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {brief(value)}")
+    raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {brief(value)}")
 
 
 def seed_or_entropy(seed: Any) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.errors import brief, unknown
+from chinchon_env.errors import InputError, brief, unknown
 
 from .words import Words
 
@@ -32,10 +32,10 @@ class DealReader:
         any_of: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         if not isinstance(deal, Mapping):
-            raise ValueError(f"a deal must be a dict of {', '.join(keys)}, not {brief(deal)}")
+            raise InputError(f"a deal must be a dict of {', '.join(keys)}, not {brief(deal)}")
         for key in deal:
             if key not in keys:
-                raise ValueError(unknown("deal key", key, keys))
+                raise InputError(unknown("deal key", key, keys))
         self._deal, self._deck, self._words, self._any_of = deal, deck, words, any_of or {}
         self._numbers = {name.lower(): card for name, card in deck.items()}
         self.named: set[int] = set()
@@ -44,13 +44,13 @@ class DealReader:
         """The deal's `hands`, of which there must be `seats`, of `size` cards each."""
         given: Any = self._deal.get("hands")
         if not _is_list(given):
-            raise ValueError(f"a deal needs 'hands', a list of {seats} hands, not {brief(given)}")
+            raise InputError(f"a deal needs 'hands', a list of {seats} hands, not {brief(given)}")
         if len(given) != seats:
-            raise ValueError(f"'hands' must hold {seats} hands, one a seat, not {len(given)}")
+            raise InputError(f"'hands' must hold {seats} hands, one a seat, not {len(given)}")
         hands = [self.cards(f"hand {seat}", hand) for seat, hand in enumerate(given)]
         for seat, hand in enumerate(hands):
             if len(hand) != size:
-                raise ValueError(f"hand {seat} must hold {size} cards, not {len(hand)}")
+                raise InputError(f"hand {seat} must hold {size} cards, not {len(hand)}")
         return hands
 
     def cards(self, place: str, names: Any) -> list[int]:
@@ -59,7 +59,7 @@ class DealReader:
             typed = {word.lower(): word for word in names.replace(",", " ").split()}
             names = [typed.get(word, word) for word in self._words.read(names)]
         if not _is_list(names):
-            raise ValueError(f"{place} must be a list of cards or one string, not {brief(names)}")
+            raise InputError(f"{place} must be a list of cards or one string, not {brief(names)}")
         return [self._card(place, name) for name in names]
 
     def _card(self, place: str, name: Any) -> int:
@@ -68,9 +68,9 @@ class DealReader:
         card = min(meant, key=self.named.__contains__, default=None)
         if card is None:
             deck = " ".join(self._deck)
-            raise ValueError(f"{brief(name)} in {place} is not a card of this deck: {deck}")
+            raise InputError(f"{brief(name)} in {place} is not a card of this deck: {deck}")
         if card in self.named:
-            raise ValueError(f"{brief(name)} is named twice, the second time in {place}")
+            raise InputError(f"{brief(name)} is named twice, the second time in {place}")
         self.named.add(card)
         return card
 

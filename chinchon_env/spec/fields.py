@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, ClassVar, Self
 
-from chinchon_env.errors import brief, plain, unknown
+from chinchon_env.errors import InputError, brief, plain, unknown
 
 from . import checks
 
@@ -30,7 +30,7 @@ class Checked:
         names = [each.name for each in fields(cls)]
         for name in values:
             if name not in names:
-                raise ValueError(unknown(cls.noun, name, names))
+                raise InputError(unknown(cls.noun, name, names))
         return cls(**values)
 
 
@@ -69,7 +69,7 @@ def text(default: str, *, doc: str) -> Any:
 
 def as_text(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise ValueError(f"{name} must be text, not {brief(value)}")
+        raise InputError(f"{name} must be text, not {brief(value)}")
     return os.fspath(value).strip()
 
 

@@ -10,10 +10,10 @@ from gymnasium.spaces import Box
 
 from chinchon_env.core.bots import (
     Bot,
-    Policy,
     Reader,
     ReadHouse,
     Reconstruct,
+    Strategy,
     policy_bot,
     read_no_house,
     reader,
@@ -23,9 +23,9 @@ from chinchon_env.core.determinization import Determinizer, determinization_kern
 from chinchon_env.core.history import MAX_CARD
 from chinchon_env.core.kernels import Engine, Kernels
 from chinchon_env.core.layout import Layout
-from chinchon_env.core.search import Search, search_bot
+from chinchon_env.core.search import SearchPlan, search_bot
 from chinchon_env.core.state import MAX_SEATS
-from chinchon_env.errors import WrongTypeError, brief, unknown
+from chinchon_env.errors import InputError, WrongTypeError, brief, unknown
 
 from . import checks
 from .options import Options
@@ -81,8 +81,8 @@ class Game:
     """Replace the first deal of a just-begun game, an array of one state, by a chosen one."""
     reconstruct: Reconstruct = reconstruct_nothing
     """Rebuild a state from an observation; false if no seat to act could have made it."""
-    baselines: Mapping[str, Policy] = field(default_factory=dict)
-    search: Search | None = None
+    baselines: Mapping[str, Strategy] = field(default_factory=dict)
+    search: SearchPlan | None = None
     determinizer: Determinizer | None = None
     """What `determinize` needs besides `reconstruct`."""
     history_length: int = 128
@@ -119,7 +119,7 @@ class Game:
         known = (*self.extras, *others)
         for name in names:
             if name not in known:
-                raise ValueError(unknown(f"extra of {self.name}", name, known))
+                raise InputError(unknown(f"extra of {self.name}", name, known))
         return tuple(name for name in known if name in names)
 
     def house_in(self, obs: Mapping[str, Any], options: Options, vectors: np.ndarray) -> np.ndarray:
@@ -137,7 +137,7 @@ class Game:
             return self.house_from(options, vectors)
         house = np.array(obs["house"], np.float32, order="C", ndmin=2)
         if house.shape != (len(vectors), self.house.size):
-            raise ValueError(
+            raise InputError(
                 f"house must have {self.house.size} numbers for each of {len(vectors)} rows, "
                 f"not the shape {np.shape(obs['house'])}"
             )
@@ -171,7 +171,7 @@ class Game:
     def determinize(self) -> Callable[..., int]:
         """The compiled loop that makes whole games of a seat's inputs."""
         if self.determinizer is None:
-            raise ValueError(f"{self.name} cannot be determinized: its Game has no determinizer")
+            raise InputError(f"{self.name} cannot be determinized: its Game has no determinizer")
         return determinization_kernel(self.reader, self.determinizer)
 
     @cached_property
@@ -196,5 +196,5 @@ class Game:
         action = self._action_ids.get(name.strip().lower()) if isinstance(name, str) else None
         if action is None:
             examples = {known.partition(":")[0]: known for known in self.actions}.values()
-            raise ValueError(f"unknown action {brief(name)}; names look like {', '.join(examples)}")
+            raise InputError(f"unknown action {brief(name)}; names look like {', '.join(examples)}")
         return action

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
-from chinchon_env.errors import WrongTypeError, brief, plain, unknown
+from chinchon_env.errors import InputError, WrongTypeError, brief, plain, unknown
 
 from .fields import Checked, table_as_written
 
@@ -60,7 +60,7 @@ class Options(Checked):
         if (preset := named.pop("preset", None)) is None:
             return named
         if not isinstance(preset, str) or plain(preset) not in cls.presets:
-            raise ValueError(unknown("preset", preset, cls.presets))
+            raise InputError(unknown("preset", preset, cls.presets))
         return {**cls.presets[plain(preset)], **named}
 
     def as_dict(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import copyreg
 from importlib import import_module
 
-from chinchon_env.errors import plain, unknown
+from chinchon_env.errors import InputError, plain, unknown
 
 from .game import Game
 
@@ -13,7 +13,7 @@ GAMES = {"chinchon": "chinchon_env.games.chinchon", "sasaki": "chinchon_env.game
 
 def find_game(name: str) -> Game:
     if not isinstance(name, str) or plain(name) not in GAMES:
-        raise ValueError(unknown("game", name, GAMES))
+        raise InputError(unknown("game", name, GAMES))
     return import_module(GAMES[plain(name)]).GAME
 
 

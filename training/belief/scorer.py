@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chinchon_env.errors import InputError
 from chinchon_env.games.chinchon import cards as spanish
 from chinchon_env.games.sasaki import cards as french
 from chinchon_env.spec.game import Game
@@ -45,7 +46,7 @@ class WorldScorer(nn.Module):
     def __init__(self, game: Game) -> None:
         super().__init__()
         if game.name not in EVIDENCE:
-            raise ValueError(f"there is no belief for {game.name}")
+            raise InputError(f"there is no belief for {game.name}")
         self._write, self._size, self.cards = EVIDENCE[game.name]
         self.hands = game.state.blocks["other_hands"].slice
         self.layers = nn.Sequential(two_layers(self._size, _WIDTH), last := output_layer(_WIDTH, 1))
@@ -58,7 +59,7 @@ class WorldScorer(nn.Module):
             scorer = cls(game)
         shapes = [{k: v.shape for k, v in each.items()} for each in (weights, scorer.state_dict())]
         if shapes[0] != shapes[1]:
-            raise ValueError("its belief needs a newer version of chinchon-env")
+            raise InputError("its belief needs a newer version of chinchon-env")
         scorer.load_state_dict(weights)
         return scorer
 

@@ -59,9 +59,10 @@ def _import(modules: Sequence[str]) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from chinchon_env.errors import AgentError, printable
+    from chinchon_env.errors import AgentError, InputError, printable
     from chinchon_env.optional import MissingLibraryError, explain_missing_library
 
+    mistakes = InputError, argparse.ArgumentError, AgentError, MissingLibraryError
     try:
         with explain_missing_library():
             _import(args.imports)
@@ -70,7 +71,7 @@ def _run(args: argparse.Namespace) -> int:
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         return 0
-    except (ValueError, OSError, MemoryError, AgentError, MissingLibraryError) as error:
+    except (*mistakes, OSError, MemoryError) as error:
         cause = printable(str(error)) or type(error).__name__
         print(f"chinchon {args.command}: {cause}", file=sys.stderr)
         return _MISTAKE

@@ -45,7 +45,7 @@ def _on_typed_position(args: argparse.Namespace) -> None:
     from ..play.opinions import Adviser
 
     if args.line is not None or args.move is not None:
-        raise ValueError("--line and --move go with --record, not with --hand")
+        raise argparse.ArgumentError(None, "--line and --move go with --record, not with --hand")
     game, options = game_for([args.agent], args.game, dict(args.rule))
     facts = table_as_written(dict(args.fact))
     adviser = Adviser(find_agent(args.agent, game), game, options)
@@ -59,12 +59,18 @@ def _on_record(args: argparse.Namespace) -> None:
     from ..play.frames import advisers
 
     if args.table or args.fact or args.game or args.rule:
-        raise ValueError("a record says it all: leave out --table, --fact, --game and --rule")
+        raise argparse.ArgumentError(
+            None, "a record says it all: leave out --table, --fact, --game and --rule"
+        )
     lines = () if args.line is None else (args.line, args.line)
     _, record = next(numbered_records(args.record, *lines), (0, None))
     if record is None:
-        raise ValueError(f"{args.record} has no episode{f' on line {args.line}' if lines else 's'}")
+        raise argparse.ArgumentError(
+            None, f"{args.record} has no episode{f' on line {args.line}' if lines else 's'}"
+        )
     if args.move is None and record.rewards is not None:
-        raise ValueError(f"say which decision with --move, from 1 to {len(record.actions)}")
+        raise argparse.ArgumentError(
+            None, f"say which decision with --move, from 1 to {len(record.actions)}"
+        )
     move = len(record.actions) + 1 if args.move is None else args.move
     advise_on_record(advisers(args.agent)(record), record, move)

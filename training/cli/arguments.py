@@ -80,7 +80,7 @@ def add_length(parser: argparse.ArgumentParser) -> None:
 def length_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_length` reads into `args`, if anything."""
     if args.steps == 0:
-        raise ValueError("--steps must be above 0")
+        raise argparse.ArgumentError(None, "--steps must be above 0")
     flags = {"seconds": args.seconds, "steps": args.steps}
     return {name: value for name, value in flags.items() if value is not None}
 

@@ -18,7 +18,9 @@ def run(args: argparse.Namespace) -> None:
     from ..experiments.speed import speeds
 
     if not 0 < args.seconds <= 3600:
-        raise ValueError(f"--seconds must be above 0 and at most 3,600, not {args.seconds}")
+        raise argparse.ArgumentError(
+            None, f"--seconds must be above 0 and at most 3,600, not {args.seconds}"
+        )
     games = [find_game(name) for name in ([args.game] if args.game else GAMES)]
     if args.json:
         found = {g.name: [speed._asdict() for speed in speeds(g, args.seconds)] for g in games}

@@ -43,8 +43,8 @@ def run(args: argparse.Namespace) -> None:
     seed = checks.seed_or_entropy(args.seed)
     seats = [other for other in range(options.seats) if other != seat]
     if len(against) not in (1, len(seats)):
-        raise ValueError(
-            f"give --against once, or once for each other seat: this table has {len(seats)}"
+        raise argparse.ArgumentError(
+            None, f"give --against once, or once for each other seat: this table has {len(seats)}"
         )
     sources = [find_agent(spec, game) for spec in against] * len(seats)
     others = {

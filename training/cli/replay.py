@@ -74,4 +74,6 @@ def _records(args: argparse.Namespace) -> Iterator[tuple[int, "Record"]]:
             checks.whole(f"--seat, for line {line},", args.seat, 0, len(record.agents) - 1)
         yield line, record
     if line is None:
-        raise ValueError(f"{args.file} has no episode{' on those lines' if args.line else 's'}")
+        raise argparse.ArgumentError(
+            None, f"{args.file} has no episode{' on those lines' if args.line else 's'}"
+        )

@@ -68,8 +68,8 @@ def run(args: argparse.Namespace) -> int:
 
     settings, vary = training_settings(args), dict(args.vary)
     if len(vary) < len(args.vary) or vary.keys() & settings.keys():
-        raise ValueError(
-            "a key in --vary is given twice, there or with --set, --steps or --seconds"
+        raise argparse.ArgumentError(
+            None, "a key in --vary is given twice, there or with --set, --steps or --seconds"
         )
     config = load_config(args.config).changed(settings)
     how = {"vary": vary, "jobs": args.jobs, "imports": args.imports, "launch": not args.commands}

@@ -28,7 +28,9 @@ def run(args: argparse.Namespace) -> None:
 
     if args.resume and (stored := stored_config(args.out.expanduser())):
         if stored.game != config.game:
-            raise ValueError(f"{args.out} holds a run of {stored.game}, not of {config.game}")
+            raise argparse.ArgumentError(
+                None, f"{args.out} holds a run of {stored.game}, not of {config.game}"
+            )
         asked, config = config, stored.changed(settings)
         if asked != config:
             print("Resuming with the run's own config; --set changes it.", file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, find_agent
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
@@ -132,13 +133,13 @@ def common_game(
     for spec, name, _ in trained:
         if name != found.name:
             whose = f"--game says {found.name}" if game else f"{first} plays {found.name}"
-            raise ValueError(f"the games differ: {whose}, and {spec} plays {name}")
+            raise InputError(f"the games differ: {whose}, and {spec} plays {name}")
     options = found.options.read(rules, inherited)
     for spec, _, own in trained:
         theirs = found.options.read(rules, own).as_dict()
         for key, value in options.as_dict().items():
             if own and theirs[key] != value:
-                raise ValueError(
+                raise InputError(
                     f"the rules differ: {first} has {key}={value}, and {spec} has "
                     f"{key}={theirs[key]}. To play both under one, give it with --rule"
                 )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.agents.resolve import BUILT_IN, Spec, find_agent
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 
 from ..agents import game_for
@@ -70,7 +71,7 @@ def crossplay(
         warnings += seeds.left_out
     sources, size = distinct(sources), len(sources)
     if not 2 <= size <= MAX_AGENTS:
-        raise ValueError(f"crossplay takes 2 to {MAX_AGENTS} agents, not {size}")
+        raise InputError(f"crossplay takes 2 to {MAX_AGENTS} agents, not {size}")
     opponent = find_agent(against, found, sample=sample)
     for source in sources[1:]:
         try_agent(source, found, options)

@@ -8,6 +8,7 @@ import numpy as np
 
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.agents.runner import Runner
+from chinchon_env.errors import InputError
 from chinchon_env.records import Record
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
@@ -190,6 +191,6 @@ class Duel:
 def require_teams(game: Game, team: bool, has_partner: bool) -> None:
     """Refuse to seat a `team` or a partner where `game` has no teams, and to seat both."""
     if (team or has_partner) and game.teams is None:
-        raise ValueError(f"{game.name} has no teams, and so no partners: try --game sasaki")
+        raise InputError(f"{game.name} has no teams, and so no partners: try --game sasaki")
     if team and has_partner:
-        raise ValueError("with --team the agent is its own partner: give --team or --partner")
+        raise InputError("with --team the agent is its own partner: give --team or --partner")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, find_agent
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.records import RecordWriter
 from chinchon_env.spec import checks
 
@@ -76,7 +76,7 @@ def evaluate(
     default_games = DEFAULT_GAMES if precision is None else MAX_GAMES
     most = checks.whole("games", default_games if games is None else games, 1, MAX_GAMES)
     if precision is not None and not 0 < precision < inf:
-        raise ValueError(f"precision must be a number above 0, not {brief(precision)}")
+        raise InputError(f"precision must be a number above 0, not {brief(precision)}")
     if isinstance(against, str) or not isinstance(against, Sequence | Mapping):
         against = [] if against is None else [against]
     entries = [(name, spec) for name, spec in listed(against) if spec is not None]
@@ -160,5 +160,5 @@ def _play_to_precision(
         if (excess := _excess(duel, precision)) <= 1:
             return
         if duel.deals * excess**2 > most_deals and cap is None:
-            raise ValueError(f"a precision of {precision:g} would take over {MAX_GAMES:,} games")
+            raise InputError(f"a precision of {precision:g} would take over {MAX_GAMES:,} games")
         wanted = ceil(duel.deals * min(1.05 * excess**2, 4))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 
@@ -68,7 +69,7 @@ def tournament(
     entrants = distinct(each for entry in entries for each in _entrants(*entry, found, sample))
     size = len(entrants)
     if not 2 <= size <= MAX_AGENTS:
-        raise ValueError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {size}")
+        raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {size}")
     for entrant in entrants[2:]:
         try_agent(entrant, found, options)
 

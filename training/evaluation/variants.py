@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 
 from ..agents import SAMPLE, folder_of, trained_for, with_search
@@ -32,9 +33,9 @@ def planned_seeds(sweep: Path) -> dict[str, int]:
         plan = json.loads(path.read_bytes())
         version, seeds = int(plan["format"]), {str(k): int(n) for k, n in plan["seeds"].items()}
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
-        raise ValueError(f"{path} is damaged, or is not a sweep's plan") from None
+        raise InputError(f"{path} is damaged, or is not a sweep's plan") from None
     if version > FORMAT:
-        raise ValueError(f"{path} has format {version}, which needs a newer chinchon-env")
+        raise InputError(f"{path} has format {version}, which needs a newer chinchon-env")
     return {name: min(count, MAX_SEEDS) for name, count in seeds.items()}
 
 
@@ -45,7 +46,7 @@ def runs_of(spec: Spec) -> list[Path]:
         return []
     if planned := planned_seeds(folder):
         example = folder / next(iter(planned))
-        raise ValueError(f"{folder} is a whole sweep: name one of its variants, such as {example}")
+        raise InputError(f"{folder} is a whole sweep: name one of its variants, such as {example}")
     names = (re.fullmatch("seed_(0|[1-9][0-9]{0,2})", path.name) for path in folder.iterdir())
     count = max((int(name[1]) + 1 for name in names if name), default=0)
     whole = folder.resolve()
@@ -64,7 +65,7 @@ def trained_for_each(spec: Spec) -> list[tuple[Spec, str, dict[str, object]]]:
         except ValueError:  # `seeds_of` names it
             continue
     if not found:
-        raise ValueError(f"no seed of {runs[0].parent} has a checkpoint that can be read")
+        raise InputError(f"no seed of {runs[0].parent} has a checkpoint that can be read")
     return found
 
 
@@ -86,5 +87,5 @@ def seeds_of(spec: Spec, game: Game, sample: bool) -> Seeds:
             steps = source.details["steps"]
             seeds.left_out.append(f"{run} is unfinished, at step {steps:,}, and is left out")
     if not seeds.sources:
-        raise ValueError(f"{runs[0].parent} has no finished seed: {'; '.join(seeds.left_out)}")
+        raise InputError(f"{runs[0].parent} has no finished seed: {'; '.join(seeds.left_out)}")
     return seeds

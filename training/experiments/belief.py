@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from chinchon_env.agents.resolve import Spec
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 
 from ..agents import checkpoint_of, checkpoint_source, game_for
@@ -52,7 +52,7 @@ def learn_belief(
     games = checks.whole("games", games, 2, 10**6)
     found, options = game_for([agent], game, rules)
     if (checkpoint := checkpoint_of(agent, found)) is None:
-        raise ValueError(f"a belief is kept in a checkpoint or run, and {brief(agent)} is neither")
+        raise InputError(f"a belief is kept in a checkpoint or run, and {brief(agent)} is neither")
     player = checkpoint_source(str(agent), checkpoint, found, sample=False)
     Path(out).expanduser().parent.mkdir(parents=True, exist_ok=True)
     output = Output(out, CHECKPOINT)

@@ -13,7 +13,7 @@ from typing import Any
 import tomli_w
 
 from chinchon_env.agents.resolve import import_users_module
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 
 from ..config import Config, load_config
@@ -68,7 +68,7 @@ def sweep(
         try:  # a scheduler's runs may have a device that this machine lacks
             check_config(variant if launch else variant.changed({"device": "cpu"}))
         except ValueError as error:
-            raise ValueError(f"variant {name}: {error}") from None
+            raise InputError(f"variant {name}: {error}") from None
     _write_plan(folder, variants, seeds)
 
     # Seed by seed, so that a sweep that is cut short has as many runs of each variant.
@@ -93,11 +93,11 @@ def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> 
     """Each variant's config, by its folder's name."""
     for key, values in vary.items():
         if key == "seed":
-            raise ValueError("seed cannot be varied: --seeds gives their number, --seed the first")
+            raise InputError("seed cannot be varied: --seeds gives their number, --seed the first")
         if isinstance(values, str) or not isinstance(values, Sequence) or not values:
-            raise ValueError(f"{key} needs a list of values to vary over, not {brief(values)}")
+            raise InputError(f"{key} needs a list of values to vary over, not {brief(values)}")
     if (count := seeds * prod(map(len, vary.values()))) > MAX_RUNS:
-        raise ValueError(f"a sweep may have {MAX_RUNS:,} runs, not {count:,}")
+        raise InputError(f"a sweep may have {MAX_RUNS:,} runs, not {count:,}")
 
     variants: dict[str, Config] = {}
     for values in product(*vary.values()):
@@ -106,10 +106,10 @@ def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> 
         try:
             variant = config.changed(changes)
         except ValueError as error:
-            raise ValueError(f"variant {name}: {error}") from None
+            raise InputError(f"variant {name}: {error}") from None
         for other, its_config in variants.items():
             if its_config == variant or other.casefold() == name.casefold():
-                raise ValueError(f"the variants {other} and {name} are the same")
+                raise InputError(f"the variants {other} and {name} are the same")
         variants[name] = variant
     return variants
 
@@ -135,16 +135,16 @@ def _escaped(character: str) -> str:
 def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> None:
     """A variant never changes its config, or its seeds would not be runs of one method."""
     if folder.is_file() or stored_config(folder):
-        raise ValueError(f"{folder} is a file or a run; a sweep needs a folder of its own")
+        raise InputError(f"{folder} is a file or a run; a sweep needs a folder of its own")
     planned = planned_seeds(folder)
     for name, config in variants.items():
         path = folder / f"{name}.toml"
         if name not in planned and any((folder / name).glob("seed_*")):
-            raise ValueError(f"{folder / name} holds runs that no sweep made: choose another --out")
+            raise InputError(f"{folder / name} holds runs that no sweep made: choose another --out")
         if path.exists() and (stored := load_config(path)) != config:
             was, now = stored.as_dict(), config.as_dict()
             key = next(key for key in now if was.get(key) != now[key])
-            raise ValueError(
+            raise InputError(
                 f"{folder / name} was swept with {key} = {was.get(key)!r}, so it cannot go on with "
                 f"{now[key]!r}: choose another --out"
             )

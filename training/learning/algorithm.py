@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chinchon_env.errors import InputError
+
 from ..config import Config
 from ..networks.decisions import Decisions
 from ..networks.model import Model
@@ -162,7 +164,7 @@ class Algorithm(nn.Module):
                 optimisers.append(Optimiser(self.config.optimiser, weights, self))
                 taken.update(weights)
         if not optimisers:
-            raise ValueError(f"{self.model.name} has no weights to train")
+            raise InputError(f"{self.model.name} has no weights to train")
         self._optimisers: list[Optimiser] = nn.ModuleList(optimisers)  # type: ignore[assignment]
 
     def begin_update(self, updates: int, progress: float, rng: np.random.Generator) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from chinchon_env.agents.player import Inputs
 from chinchon_env.agents.runner import Runner
+from chinchon_env.errors import InputError
 from chinchon_env.simulator import Observations, Simulator
 
 from ..config import Config
@@ -178,7 +179,7 @@ class Collector:
         numbers, played = (saved[name].numpy().astype(np.int64) for name in ("episodes", "played"))
         moves, shape = saved["moves"].numpy(), self._played.shape
         if (numbers.shape, played.shape, moves.shape) != (shape, shape, (played.sum(),)):
-            raise ValueError("its games in progress do not fit its config")
+            raise InputError("its games in progress do not fit its config")
         self._call_players()
         self._start(simulator.all, numbers)
         if "past" in saved:

@@ -12,7 +12,7 @@ import torch.distributed as dist
 from safetensors.torch import load, save
 from torch import Tensor
 
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 
 _PATIENCE = timedelta(minutes=10)
 
@@ -80,7 +80,7 @@ def _watched() -> Iterator[None]:
 def join_processes(device_name: str) -> Iterator[Distributed]:
     size = int(os.environ.get("WORLD_SIZE", "1"))
     if size > 1 and device_name not in ("cpu", "cuda"):
-        raise ValueError(
+        raise InputError(
             f"under torchrun, device cannot be {brief(device_name)}: give cpu, or cuda, with "
             "which each rank takes the GPU of its local rank"
         )
@@ -105,5 +105,5 @@ def _device(name: str, local_rank: str | None) -> torch.device:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0][:120]
-        raise ValueError(f"the device {brief(name)} cannot be used here: {cause}") from None
+        raise InputError(f"the device {brief(name)} cannot be used here: {cause}") from None
     return device

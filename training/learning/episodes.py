@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from chinchon_env.agents.player import Inputs
-from chinchon_env.errors import unknown
+from chinchon_env.errors import InputError, unknown
 from chinchon_env.records import read_records
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
@@ -64,7 +64,7 @@ def play_again(simulator: Simulator, episodes: Episodes) -> Iterator[tuple[int, 
         rows = np.flatnonzero(episodes.lengths > turn)
         actions = episodes.moves[starts[rows] + turn].astype(np.int64)
         if simulator.first_illegal(rows, actions) is not None:
-            raise ValueError("a stored move is not legal")
+            raise InputError("a stored move is not legal")
         yield turn, rows, actions
         simulator.advance(rows, actions)
         simulator.game.kernels.to_decision(
@@ -116,7 +116,7 @@ def read_episodes(
     names: dict[str, None] = {}
     for record in read_records(path):
         if record.game != game.name:
-            raise ValueError(f"{path} holds a game of {record.game}, not of {game.name}")
+            raise InputError(f"{path} holds a game of {record.game}, not of {game.name}")
         names |= dict.fromkeys(record.agents)
         imitated = sum((agent in ("", name)) << seat for seat, name in enumerate(record.agents))
         if imitated and record.actions:
@@ -126,7 +126,7 @@ def read_episodes(
             rows.append((record.seed, record.episode, index, imitated, len(record.actions)))
             moves += bytes(map(game.action_id, record.actions))
     if not rows:
-        raise ValueError(
+        raise InputError(
             unknown("agent", agent, names) if agent and names else f"{path} has no moves"
         )
     seeds, numbers, index, bits, lengths = np.array(rows, np.uint64).view(np.int64).T

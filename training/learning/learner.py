@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from chinchon_env.agents.resolve import AgentSource
+from chinchon_env.errors import InputError
 
 from ..config import Config
 from ..networks.model import Model
@@ -79,7 +80,7 @@ class Learner:
             self.algorithm.train().update()
         self.algorithm.eval()
         if not self.algorithm.steps:
-            raise ValueError(
+            raise InputError(
                 f"update() of the algorithm {self.config.algorithm!r} must call collect()"
             )
         self.updates += 1
@@ -132,7 +133,7 @@ class Learner:
     def resume_from(self, checkpoint: Checkpoint) -> None:
         for name, sha256 in checkpoint.header.get("inputs", {}).items():
             if self.inputs.get(name, sha256) != sha256:
-                raise ValueError(
+                raise InputError(
                     f"{name} has changed since {checkpoint.path} was written, when its SHA-256 was "
                     f"{sha256}; to resume, name the very file that it was then"
                 )
@@ -148,4 +149,4 @@ class Learner:
             if games := under(f"games.{rank}.", tensors):  # a rank that is new keeps its new games
                 self.collector.restore(games)
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
-            raise ValueError(f"training cannot resume from {checkpoint.path}: {error!r}") from None
+            raise InputError(f"training cannot resume from {checkpoint.path}: {error!r}") from None

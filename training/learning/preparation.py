@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.errors import InputError
 from chinchon_env.spec.registry import find_game
 
 from ..agents import checkpoint_of, former_name
@@ -61,7 +62,7 @@ def prepare(
     first = json.loads(distributed.exchange(json.dumps(learner.inputs).encode())[0])
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
-            raise ValueError(f"{name} is not the same file on rank {distributed.rank} as on rank 0")
+            raise InputError(f"{name} is not the same file on rank {distributed.rank} as on rank 0")
     if start and resumes:
         learner.resume_from(start)
     if distributed.leads:
@@ -77,7 +78,7 @@ def _initial_weights(config: Config) -> Checkpoint | None:
         return None
     game = find_game(config.game)
     if (checkpoint := checkpoint_of(config.init, game)) is None:
-        raise ValueError(
+        raise InputError(
             f"init = {config.init!r} is not a checkpoint, a run's folder or pretrained"
         )
     checkpoint.check_game(game)
@@ -101,7 +102,7 @@ def _tried_agents(
     for name in filter(None, dict.fromkeys([*config.other_agents(), config.monitor])):
         former = former_name(name, game, resumed) if resumed else None
         if former and name in given:
-            raise ValueError(f"{name} has moved on since this run began: to resume, name {former}")
+            raise InputError(f"{name} has moved on since this run began: to resume, name {former}")
         sources[name] = find_agent(former or given.get(name, name), game)
         try_agent(sources[name], game, config.options()[0])
     return sources

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from chinchon_env.agents.player import Inputs
+from chinchon_env.errors import InputError
 from chinchon_env.memory import require_memory
 from chinchon_env.simulator import Simulator
 
@@ -29,11 +30,11 @@ def try_model(model: Model) -> None:
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
             model(decisions)
     except FloatingPointError:
-        raise ValueError(f"{model.name} gives a NaN or an infinity, before any training") from None
+        raise InputError(f"{model.name} gives a NaN or an infinity, before any training") from None
     except Exception as error:
         if model.name in str(error):
             raise
-        raise ValueError(f"{model.name} fails on the first positions: {error!r}") from error
+        raise InputError(f"{model.name} fails on the first positions: {error!r}") from error
 
     weights = sum(weight.nbytes for weight in model.parameters())
     activations = max(sum(held.values()) - weights, 0) / len(decisions)

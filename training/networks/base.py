@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chinchon_env.errors import InputError
+
 Array = np.ndarray
 Features = dict[str, Tensor]
 
@@ -20,7 +22,7 @@ class FeatureNetwork(nn.Module):
     def __init__(self, env: Any, game: str) -> None:
         super().__init__()
         if env.game_name != game:
-            raise ValueError(f"it is for {game}, not {env.game_name}")
+            raise InputError(f"it is for {game}, not {env.game_name}")
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
         """Of n positions, and of the m legal moves: `actions[i]` in the position `rows[i]`."""

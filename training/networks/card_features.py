@@ -14,7 +14,7 @@ from chinchon_env.games.chinchon import GAME
 from chinchon_env.games.chinchon.actions import DISCARD, DONE
 from chinchon_env.games.chinchon.cards import CARDS, RANKED
 from chinchon_env.games.chinchon.deck import above, below, same_rank
-from chinchon_env.games.chinchon.melds import SLOTS
+from chinchon_env.games.chinchon.melds import SPOTS
 from chinchon_env.games.chinchon.observation import AT
 from chinchon_env.games.chinchon.options import DECKS
 from chinchon_env.games.chinchon.state import State
@@ -28,9 +28,9 @@ IS_TOP = 27
 """A card has 5 statuses (in play, unseen, taken by the next seat, thrown by it, taken by another)
 for each of 4 neighbours and for its rank; then its value, whether it is wild, and this."""
 
-_NONE = CARDS  # the card beyond the end of a run, and in an empty slot
+_NONE = CARDS  # the card beyond the end of a run, and in an empty spot
 _BLOCKS = GAME.observation.blocks
-_BY_SLOT = (
+_BY_SPOT = (
     "loose_value",
     "loose_cards",
     "melding_outs",
@@ -43,7 +43,7 @@ _AS_THEY_ARE = (
     *("deck", "wild_ace", "layoffs", "phase", "hint_top_gain"),
 )
 _COPIED = np.r_[tuple(_BLOCKS[name].slice for name in _AS_THEY_ARE)]
-_HINTS = np.array([_BLOCKS[f"hint_{name}"].slice.start for name in _BY_SLOT])
+_HINTS = np.array([_BLOCKS[f"hint_{name}"].slice.start for name in _BY_SPOT])
 
 
 def _flags(cards: int) -> Array:
@@ -95,19 +95,19 @@ class Features(nn.Module):
         unseen, in_play = known.decks[deck] - seen, hand + top * block("phase")[:, :1]
         status = torch.stack([in_play, unseen, taken[:, 1], thrown[:, 1], others_took], 1)
 
-        # The card in slot k has k cards in play below it.
+        # The card in spot k has k cards in play below it.
         up_to = in_play.cumsum(1).round().long()
-        slots = (up_to[:, None] <= known.cards[:SLOTS, None]).sum(2)
-        around = known.neighbours[slots + (CARDS + 1) * deck[:, None]]
+        spots = (up_to[:, None] <= known.cards[:SPOTS, None]).sum(2)
+        around = known.neighbours[spots + (CARDS + 1) * deck[:, None]]
         near = _at(status * (1 - wild[:, None]), around.transpose(1, 2).flatten(1))
-        near = near.unflatten(2, (7, SLOTS))
-        hints = torch.stack([block(f"hint_{name}") for name in _BY_SLOT], 1)
+        near = near.unflatten(2, (7, SPOTS))
+        hints = torch.stack([block(f"hint_{name}") for name in _BY_SPOT], 1)
         own = torch.stack([values, wild, top, taken[:, 0], block("hint_best_discard")], 1)
-        spread = hints[:, :4] - hints[:, :4].sum(2, keepdim=True) / SLOTS
+        spread = hints[:, :4] - hints[:, :4].sum(2, keepdim=True) / SPOTS
         cards = [
             near[:, :, :4].flatten(1, 2),
             near[:, :, 4:].sum(2),
-            _at(own, slots),
+            _at(own, spots),
             hints,
             4 * spread,
         ]
@@ -137,13 +137,13 @@ class Features(nn.Module):
         ]
 
         verb = (actions - DISCARD + CARDS) // CARDS - 1
-        slot = up_to.flatten()[rows * CARDS + (actions - DISCARD + CARDS) % CARDS] - 1
-        by_table = VERBS * SLOTS + 1 + actions.clamp(max=DISCARD)
+        spot = up_to.flatten()[rows * CARDS + (actions - DISCARD + CARDS) % CARDS] - 1
+        by_table = VERBS * SPOTS + 1 + actions.clamp(max=DISCARD)
         has_card = (actions >= DISCARD) & (actions < DONE)
         return {
-            "cards": (torch.cat(cards, 1) * (slots != _NONE)[:, None]).transpose(1, 2).contiguous(),
+            "cards": (torch.cat(cards, 1) * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
             "table": torch.cat(table, 1),
-            "output": torch.where(has_card, VERBS * slot.clamp(0, SLOTS - 1) + verb, by_table),
+            "output": torch.where(has_card, VERBS * spot.clamp(0, SPOTS - 1) + verb, by_table),
         }
 
 
@@ -189,9 +189,9 @@ def _write_cards(
 ) -> None:
     means, left = _per_hint(), status[0]
     for hint in range(4):
-        means[hint] = seen[_HINTS[hint] : _HINTS[hint] + SLOTS].sum() / SLOTS
-    for slot in range(SLOTS):
-        line = out[slot]
+        means[hint] = seen[_HINTS[hint] : _HINTS[hint] + SPOTS].sum() / SPOTS
+    for spot in range(SPOTS):
+        line = out[spot]
         if not left:
             line.fill(0)
             continue
@@ -205,7 +205,7 @@ def _write_cards(
         line[25], line[26], line[IS_TOP] = VALUES[deck, card], wilds >> card & 1, top >> card & 1
         line[28], line[29] = taken >> card & 1, seen[AT.hint_best_discard + card]
         for hint in range(6):
-            line[30 + hint] = seen[_HINTS[hint] + slot]
+            line[30 + hint] = seen[_HINTS[hint] + spot]
         for hint in range(4):
             line[36 + hint] = 4 * (line[30 + hint] - means[hint])
 
@@ -261,6 +261,6 @@ def worth(deck: int, cards: int) -> float:
 def _output_of(action: int, in_play: int) -> int:
     """Which of `card_scorer`'s outputs is an action's logit."""
     if not DISCARD <= action < DONE:
-        return VERBS * SLOTS + 1 + min(action, DISCARD)
+        return VERBS * SPOTS + 1 + min(action, DISCARD)
     verb, card = divmod(action - DISCARD, CARDS)
-    return VERBS * min(count(in_play & (1 << card) - 1), SLOTS - 1) + verb
+    return VERBS * min(count(in_play & (1 << card) - 1), SPOTS - 1) + verb

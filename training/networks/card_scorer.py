@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from . import card_features, register_network
 from .base import Array, FeatureNetwork, Features, output_layer, two_layers
-from .card_features import CARD_SIZE, IS_TOP, SLOTS, TABLE_SIZE, VERBS
+from .card_features import CARD_SIZE, IS_TOP, SPOTS, TABLE_SIZE, VERBS
 
 
 @register_network("card_scorer")
@@ -32,7 +32,7 @@ class CardScorer(FeatureNetwork):
     def compiled_features(
         self, observations: Array, counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        cards = np.empty((len(counts), SLOTS, CARD_SIZE), np.float32)
+        cards = np.empty((len(counts), SPOTS, CARD_SIZE), np.float32)
         table, output = np.empty((len(counts), TABLE_SIZE), np.float32), np.empty_like(actions)
         card_features.write_features(observations, counts, actions, cards, table, output)
         return {"cards": cards, "table": table}, {"output": output}
@@ -40,23 +40,23 @@ class CardScorer(FeatureNetwork):
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
         each = self.card_in(cards.flatten(0, 1)).relu_()
-        by_row = each.unflatten(0, (-1, SLOTS))
-        is_top, top_slot = cards[:, :, IS_TOP].max(1)
-        top = each.index_select(0, torch.arange(0, each.shape[0], SLOTS).to(rows.device) + top_slot)
+        by_row = each.unflatten(0, (-1, SPOTS))
+        is_top, top_spot = cards[:, :, IS_TOP].max(1)
+        top = each.index_select(0, torch.arange(0, each.shape[0], SPOTS).to(rows.device) + top_spot)
         pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
         context = self.context(torch.cat(pooled, 1))
         by_table = self.table_head(context)
 
         # Only the cards that a legal move names are looked at again, which in a draw is none.
-        on_card = output < VERBS * SLOTS
-        named = (rows * SLOTS + output // VERBS)[on_card]
+        on_card = output < VERBS * SPOTS
+        named = (rows * SPOTS + output // VERBS)[on_card]
         advice = self.advice(context) + self.card_mix.bias
-        mixed = advice.index_select(0, named // SLOTS).addmm_(
+        mixed = advice.index_select(0, named // SPOTS).addmm_(
             each.index_select(0, named), self.card_mix.weight.T
         )
         by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.relu_().T)
         chosen = by_card.gather(0, (output[on_card] % VERBS)[None])[0]
         logits = by_table.flatten().index_select(
-            0, 4 * rows + (output - VERBS * SLOTS).clamp(min=0)
+            0, 4 * rows + (output - VERBS * SPOTS).clamp(min=0)
         )
         return logits.index_put((on_card,), chosen), by_table[:, 0]

@@ -14,7 +14,7 @@ from chinchon_env.core.state import MAX_SEATS, marked
 from chinchon_env.games.chinchon import GAME
 from chinchon_env.games.chinchon.cards import CARDS, HAND
 from chinchon_env.games.chinchon.deck import value
-from chinchon_env.games.chinchon.melds import SLOTS, completing, list_melds, pairing, per_slot
+from chinchon_env.games.chinchon.melds import SPOTS, completing, list_melds, pairing, per_spot
 from chinchon_env.games.chinchon.observation import AT
 from chinchon_env.games.chinchon.options import DECKS
 from chinchon_env.games.chinchon.state import State
@@ -27,7 +27,7 @@ LOOSE, MELDED, CLOSES, MELDS_ALL, MELDS_MORE, LOOSE_NOW, MELDED_NOW = range(PROS
 """After the draw: the mean loose value, the mean number of cards melded, and the chances of a
 close, of melding all seven, and of melding more. Then the first two again, without the draw."""
 
-_NEVER, _SUBSETS = 999, 2**SLOTS
+_NEVER, _SUBSETS = 999, 2**SPOTS
 _RULES = [GAME.options.of({"deck": d, "wild_ace": ace}) for d in DECKS for ace in (False, True)]
 GAMES = Simulator(GAME, _RULES, len(_RULES)).states
 _CLOSE_LIMIT, _BLOCKS = _RULES[0].as_dict()["close_limit"], GAME.observation.blocks
@@ -58,14 +58,14 @@ class Prospects(nn.Module):
             decks=_members(GAMES["deck"], CARDS),
             values=GAMES["values"][:, :CARDS].astype(np.float32),
             cards=np.arange(CARDS, dtype=np.float32),
-            bits=2 ** np.arange(SLOTS, dtype=np.float32)[:, None],
-            others=1 - np.eye(SLOTS, dtype=np.float32),
-            loose=1 - _members(subsets, SLOTS),
+            bits=2 ** np.arange(SPOTS, dtype=np.float32)[:, None],
+            others=1 - np.eye(SPOTS, dtype=np.float32),
+            loose=1 - _members(subsets, SPOTS),
             are_apart=subsets[:, None] & subsets == 0,
         )
 
     def forward(self, observation: Tensor) -> Tensor:
-        """[n, slots, `PROSPECTS`], which are 0 in a showdown."""
+        """[n, spots, `PROSPECTS`], which are 0 in a showdown."""
 
         def block(name: str) -> Tensor:
             return observation[:, _BLOCKS[name].slice]
@@ -74,21 +74,21 @@ class Prospects(nn.Module):
         cards, worth = block("hand") + block("top") * block("phase")[:, :1], known.values[rules]
         taken = block("taken").unflatten(1, (-1, CARDS))[:, 1:].sum(1)
         unseen = known.decks[rules] * (block("hand") + block("pile") + taken == 0)
-        slots = (cards.cumsum(1)[:, None] - 1 == known.cards[:SLOTS, None]) * cards[:, None]
-        rows, draws, in_melds = self._arrangements(cards, slots, known.are_melds[rules])
+        spots = (cards.cumsum(1)[:, None] - 1 == known.cards[:SPOTS, None]) * cards[:, None]
+        rows, draws, in_melds = self._arrangements(cards, spots, known.are_melds[rules])
 
         def least(points: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
-            """Of the arrangements' [k, slots] `points`: the least [n, draws, slots] with each
-            draw melded, and the least [n, 1, slots] with none."""
-            places = (rows * (CARDS + 1) + draws)[:, None].expand(-1, SLOTS)
-            found = points.new_full((cards.shape[0] * (CARDS + 1), SLOTS), _NEVER)
+            """Of the arrangements' [k, spots] `points`: the least [n, draws, spots] with each
+            draw melded, and the least [n, 1, spots] with none."""
+            places = (rows * (CARDS + 1) + draws)[:, None].expand(-1, SPOTS)
+            found = points.new_full((cards.shape[0] * (CARDS + 1), SPOTS), _NEVER)
             found = found.scatter_reduce(0, places, points.where(allowed, _NEVER), "amin")
             found = found.unflatten(0, (-1, CARDS + 1))
             return found[:, :CARDS], found[:, CARDS:]
 
         loose = known.loose[in_melds]
-        size = SLOTS - loose.sum(1, keepdim=True) + (draws < CARDS)[:, None]
-        each = ((slots * worth[:, None]).sum(2)[rows] * loose)[:, None] * known.others
+        size = SPOTS - loose.sum(1, keepdim=True) + (draws < CARDS)[:, None]
+        each = ((spots * worth[:, None]).sum(2)[rows] * loose)[:, None] * known.others
         kept, may_go = each.sum(2), (loose > 0) & (size <= HAND)
         may_follow = may_go & (loose.sum(1, keepdim=True) > 1)  # there is a second to discard
 
@@ -104,14 +104,14 @@ class Prospects(nn.Module):
         outcomes = loose_after(size >= 0), melded, closes, melded == HAND, melded > melded_now
         chances = (unseen / unseen.sum(1, keepdim=True).clamp(min=1))[:, None]
         found = [*(chances @ each.float() for each in outcomes), least(kept, may_go)[1], melded_now]
-        applies = (cards.sum(1) == SLOTS) & (block("phase")[:, 2] == 0) & (unseen.sum(1) > 0)
+        applies = (cards.sum(1) == SPOTS) & (block("phase")[:, 2] == 0) & (unseen.sum(1) > 0)
         return torch.cat(found, 1).transpose(1, 2) * applies[:, None, None]
 
-    def _arrangements(self, cards: Tensor, slots: Tensor, are_melds: Tensor) -> tuple[Tensor, ...]:
+    def _arrangements(self, cards: Tensor, spots: Tensor, are_melds: Tensor) -> tuple[Tensor, ...]:
         """Every way to make up to two melds with at most one more card: its row, that card or
-        `CARDS` for none, and the subset of the slots that is melded."""
+        `CARDS` for none, and the subset of the spots that is melded."""
         known = self.known
-        sums = [(slots * known.bits).sum(1), 1 - cards, (1 - cards) * known.cards]
+        sums = [(spots * known.bits).sum(1), 1 - cards, (1 - cards) * known.cards]
         subsets, missing, draws = (each @ known.melds for each in sums)
         is_whole = are_melds & (missing == 0)
         is_held = cards.new_zeros(cards.shape[0], _SUBSETS + 1)
@@ -123,7 +123,7 @@ class Prospects(nn.Module):
         return rows[pairs], draws[pairs], first[pairs] + second
 
 
-_meld_list, _totals = stack_array(512), stack_array(LOOSE_NOW * SLOTS)
+_meld_list, _totals = stack_array(512), stack_array(LOOSE_NOW * SPOTS)
 
 
 @kernel
@@ -138,31 +138,31 @@ def write_prospects(games: Array, observations: Array, out: Array) -> None:
         for seat in range(1, MAX_SEATS):
             if seen[AT.seated + seat]:
                 unseen &= ~marked(seen, AT.taken + seat * CARDS, CARDS)
-        if count(cards) == SLOTS and not cards & ~game.deck and unseen and not seen[AT.phase + 2]:
+        if count(cards) == SPOTS and not cards & ~game.deck and unseen and not seen[AT.phase + 2]:
             _try_each_draw(game, cards, unseen, out[row])
 
 
 @inlined
 def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
-    melds, totals, slots = _meld_list(), _totals(), per_slot()
-    loose, melded, closing = per_slot(), per_slot(), per_slot()
+    melds, totals, spots = _meld_list(), _totals(), per_spot()
+    loose, melded, closing = per_spot(), per_spot(), per_spot()
     loose_now, melded_now, closing_now, less_dearest = (
-        per_slot(),
-        per_slot(),
-        per_slot(),
-        per_slot(),
+        per_spot(),
+        per_spot(),
+        per_spot(),
+        per_spot(),
     )
     rest = cards
-    for slot in range(SLOTS):
-        slots[slot], rest = only_lowest(rest), without_lowest(rest)
-        loose_now[slot] = closing_now[slot] = less_dearest[slot] = _NEVER
-        melded_now[slot] = 0
+    for spot in range(SPOTS):
+        spots[spot], rest = only_lowest(rest), without_lowest(rest)
+        loose_now[spot] = closing_now[spot] = less_dearest[spot] = _NEVER
+        melded_now[spot] = 0
     for i in range(list_melds(game, cards, melds)):
         for j in range(max(i, 1)):
             if not melds[i] & melds[j]:
                 both = melds[i] | melds[j]
-                _count(game, cards, both, 0, slots, loose_now, melded_now, closing_now)
-                _count(game, cards, both, 1, slots, less_dearest, melded, closing)
+                _count(game, cards, both, 0, spots, loose_now, melded_now, closing_now)
+                _count(game, cards, both, 1, spots, less_dearest, melded, closing)
 
     useful = completing(game, cards) | game.wilds
     useful |= pairing(game, cards & ~game.wilds) if cards & game.wilds else 0
@@ -171,27 +171,27 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
     while rest:
         draw, rest = only_lowest(rest), without_lowest(rest)
         worth = game.values[np.uint64(lowest(draw))]
-        for slot in range(SLOTS):  # the draw is thrown, or kept loose
-            loose[slot] = min(loose_now[slot], less_dearest[slot] + worth)
-            closing[slot] = min(closing_now[slot], _NEVER if less_dearest[slot] else worth)
-            melded[slot] = melded_now[slot]
+        for spot in range(SPOTS):  # the draw is thrown, or kept loose
+            loose[spot] = min(loose_now[spot], less_dearest[spot] + worth)
+            closing[spot] = min(closing_now[spot], _NEVER if less_dearest[spot] else worth)
+            melded[spot] = melded_now[spot]
         for i in range(1, list_melds(game, cards | draw, melds) if draw & useful else 0):
             for j in range(i):
                 both = melds[i] | melds[j]
                 if both & draw and not melds[i] & melds[j]:
-                    _count(game, cards | draw, both, 1, slots, loose, melded, closing)
-        for slot in range(SLOTS):
-            totals[LOOSE * SLOTS + slot] += loose[slot]
-            totals[MELDED * SLOTS + slot] += melded[slot]
-            totals[CLOSES * SLOTS + slot] += closing[slot] <= _CLOSE_LIMIT
-            totals[MELDS_ALL * SLOTS + slot] += melded[slot] == HAND
-            totals[MELDS_MORE * SLOTS + slot] += melded[slot] > melded_now[slot]
+                    _count(game, cards | draw, both, 1, spots, loose, melded, closing)
+        for spot in range(SPOTS):
+            totals[LOOSE * SPOTS + spot] += loose[spot]
+            totals[MELDED * SPOTS + spot] += melded[spot]
+            totals[CLOSES * SPOTS + spot] += closing[spot] <= _CLOSE_LIMIT
+            totals[MELDS_ALL * SPOTS + spot] += melded[spot] == HAND
+            totals[MELDS_MORE * SPOTS + spot] += melded[spot] > melded_now[spot]
 
     share = 1 / count(unseen)
-    for slot in range(SLOTS):
+    for spot in range(SPOTS):
         for kind in range(LOOSE_NOW):
-            out[slot, kind] = totals[kind * SLOTS + slot] * share
-        out[slot, LOOSE_NOW], out[slot, MELDED_NOW] = loose_now[slot], melded_now[slot]
+            out[spot, kind] = totals[kind * SPOTS + spot] * share
+        out[spot, LOOSE_NOW], out[spot, MELDED_NOW] = loose_now[spot], melded_now[spot]
 
 
 @inlined
@@ -200,12 +200,12 @@ def _count(
     cards: int,
     in_melds: int,
     discards: int,
-    slots: Array,
+    spots: Array,
     loose: Array,
     melded: Array,
     closing: Array,
 ) -> None:
-    """Keep the best figures of each slot that one arrangement leaves loose. With `discards` of 1,
+    """Keep the best figures of each spot that one arrangement leaves loose. With `discards` of 1,
     the dearest of the other loose cards goes too."""
     rest = left = cards ^ in_melds
     if count(left) <= discards:
@@ -215,10 +215,10 @@ def _count(
         worth, rest = game.values[np.uint64(lowest(rest))], without_lowest(rest)
         dearest, second = max(dearest, worth), max(second, min(dearest, worth))
     total = value(game, left)
-    for slot in range(SLOTS):
-        if slots[slot] & left:
-            worth = game.values[np.uint64(lowest(slots[slot]))]
+    for spot in range(SPOTS):
+        if spots[spot] & left:
+            worth = game.values[np.uint64(lowest(spots[spot]))]
             points = total - worth - (second if worth == dearest else dearest)
-            loose[slot], melded[slot] = min(loose[slot], points), max(melded[slot], count(in_melds))
+            loose[spot], melded[spot] = min(loose[spot], points), max(melded[spot], count(in_melds))
             if count(in_melds) >= HAND - 1:
-                closing[slot] = min(closing[slot], points)
+                closing[spot] = min(closing[spot], points)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from . import lookahead, register_network
 from .base import Array, Features
-from .card_features import CARD_SIZE, SLOTS
+from .card_features import CARD_SIZE, SPOTS
 from .card_scorer import CardScorer
 
 _SIZE = 12
@@ -29,14 +29,14 @@ class LookaheadScorer(CardScorer):
         self, observations: Array, counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         by_position, by_move = super().compiled_features(observations, counts, actions)
-        prospects = np.zeros((len(counts), SLOTS, lookahead.PROSPECTS), np.float32)
+        prospects = np.zeros((len(counts), SPOTS, lookahead.PROSPECTS), np.float32)
         lookahead.write_prospects(lookahead.GAMES, observations, prospects)
         cards = _joined(torch.from_numpy(by_position["cards"]), torch.from_numpy(prospects))
         return by_position | {"cards": cards.numpy()}, by_move
 
 
 def _joined(cards: Tensor, prospects: Tensor) -> Tensor:
-    """The prospects at a size near 1, how far each is from the best slot's, and their gains."""
+    """The prospects at a size near 1, how far each is from the best spot's, and their gains."""
     by_kind = prospects.permute(2, 1, 0).contiguous()
     loose, melded, closes, melds_all, melds_more, loose_now, melded_now = by_kind
     merits = torch.stack([loose * -0.04, melded * 0.2, closes * 3, melds_all * 5])

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from chinchon_env.agents.player import RUNNER_EXTRAS
 from chinchon_env.envs.aec import CardGameEnv
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec.info import game_of
 from chinchon_env.spec.registry import find_game
 
@@ -64,7 +64,7 @@ class Model(nn.Module):
         try:
             self.reads = self.game.extras_in(getattr(network, "extras", ()), *RUNNER_EXTRAS)
         except ValueError as error:
-            raise ValueError(f"{self.name}: {error}") from None
+            raise InputError(f"{self.name}: {error}") from None
         self.extras = tuple(dict.fromkeys(self.reads + RUNNER_EXTRAS * self.is_recurrent))
         blocks = self.game.observation.blocks.items()
         hints = [block.slice for name, block in blocks if name.startswith("hint_")]
@@ -173,7 +173,7 @@ class Model(nn.Module):
     def initial_memory(self, count: int) -> Tensor:
         memory = self.network.initial_memory(count)  # type: ignore[operator]
         if not isinstance(memory, Tensor) or memory.shape[:1] != (count,):
-            raise ValueError(
+            raise InputError(
                 f"initial_memory({count}) of {self.name} must give a tensor of {count} rows, "
                 f"not {_described(memory)}"
             )
@@ -183,7 +183,7 @@ class Model(nn.Module):
         is_list = isinstance(outputs, tuple | list)
         if not is_list or [getattr(each, "shape", None) for each in outputs] != [*shapes.values()]:
             wanted = ", ".join(f"{name} of shape {list(shape)}" for name, shape in shapes.items())
-            raise ValueError(f"{self.name} must return {wanted}; not {_described(outputs)}")
+            raise InputError(f"{self.name} must return {wanted}; not {_described(outputs)}")
 
 
 def _described(output: Any) -> str:

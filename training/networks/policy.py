@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from chinchon_env.agents.protocol import as_rows, no_legal_action
+from chinchon_env.errors import InputError
 from chinchon_env.spec.info import game_of
 
 from .decisions import Decisions, LegalPolicy
@@ -101,7 +102,7 @@ class Policy:
         if not (has_move := masks.any(axis=1)).all():
             raise no_legal_action(int(has_move.argmin()))
         if not (is_finite := np.isfinite(observations).all(axis=1)).all():
-            raise ValueError(
+            raise InputError(
                 f"the observation in row {is_finite.argmin()} has a NaN or an infinity"
             )
         extras = {name: self._extra(name, obs, observations, single) for name in self.extras}
@@ -117,14 +118,14 @@ class Policy:
                 source = (
                     "give each seat a number, `slot`, and mark its `first` decision of an episode"
                 )
-            raise ValueError(f"{self._model.name} needs obs[{name!r}]: {source}")
+            raise InputError(f"{self._model.name} needs obs[{name!r}]: {source}")
         space = game.extras.get(name)
         dtype, shape = (
             (space.dtype, space.shape) if space else (bool if name == "first" else "i8", ())
         )
         rows = np.array(obs[name], dtype)[(None,) * single]
         if rows.shape != (len(observations), *shape):
-            raise ValueError(f"obs[{name!r}] must have the shape {shape} a row, not {rows.shape}")
+            raise InputError(f"obs[{name!r}] must have the shape {shape} a row, not {rows.shape}")
         return rows
 
     def _run(

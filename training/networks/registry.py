@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, TypeVar
 
-from chinchon_env.errors import WrongTypeError, brief, plain, unknown
+from chinchon_env.errors import InputError, WrongTypeError, brief, plain, unknown
 
 C = TypeVar("C", bound=type)
 
@@ -28,7 +28,7 @@ class Registry:
                 base = self._base.__name__
                 raise WrongTypeError(f"{self._noun} {name!r} must be a subclass of {base}")
             if plain(name) in self._built_in and not kind.__module__.startswith(self._package):
-                raise ValueError(f"{name!r} is a built-in {self._noun}: choose another name")
+                raise InputError(f"{name!r} is a built-in {self._noun}: choose another name")
             self._classes[plain(name)], self._names[kind] = kind, plain(name)
             return kind
 
@@ -38,7 +38,7 @@ class Registry:
         if name in self._built_in:
             import_module(f".{name}", self._package)  # it may load its game's engine
         if name not in self._classes:
-            raise ValueError(
+            raise InputError(
                 f"{unknown(self._noun, name, dict.fromkeys([*self._built_in, *self._classes]))}. "
                 f"If it is your own, first import the module that calls register_{self._noun}; on "
                 "the command line, add --import MODULE"
@@ -47,7 +47,7 @@ class Registry:
 
     def name_of(self, kind: type) -> str:
         if kind not in self._names:
-            raise ValueError(
+            raise InputError(
                 f'{kind.__name__} has no name: put @register_{self._noun}("NAME") above the class'
             )
         return self._names[kind]
@@ -59,10 +59,10 @@ class Registry:
         if not any(p.kind is p.VAR_KEYWORD for p in parameters):
             for key in arguments.keys() - {p.name for p in parameters}:
                 noun = f"argument of the {self._noun} {name!r}:"
-                raise ValueError(unknown(noun, key, [p.name for p in parameters] or ["none"]))
+                raise InputError(unknown(noun, key, [p.name for p in parameters] or ["none"]))
         try:
             return kind(first, **arguments)
         except Exception as error:
             cause = error if isinstance(error, ValueError | OSError) else repr(error)
             given = f" with {brief(dict(arguments))}" if arguments else ""
-            raise ValueError(f"the {self._noun} {name!r} cannot be made{given}: {cause}") from error
+            raise InputError(f"the {self._noun} {name!r} cannot be made{given}: {cause}") from error

@@ -7,6 +7,7 @@ from typing import Any
 from chinchon_env.display.presenter import presenter_of
 from chinchon_env.display.scene import told
 from chinchon_env.envs.rendering import scene_of
+from chinchon_env.errors import InputError
 from chinchon_env.records import Record
 from chinchon_env.records.playback import dealt, play_back
 from chinchon_env.simulator import Simulator
@@ -30,7 +31,7 @@ def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
     """`move` counts from 1. In an unfinished episode it may be the one that comes next."""
     last = len(record.actions) + (record.rewards is None)
     if not 1 <= move <= last:
-        raise ValueError(f"--move must be from 1 to {last} in this episode, not {move}")
+        raise InputError(f"--move must be from 1 to {last} in this episode, not {move}")
     asked, simulator = _seat_to_make(record, move), dealt(record)
     for number, (seat, _) in enumerate(play_back(record, simulator), 1):
         if number == move:

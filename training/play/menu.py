@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from chinchon_env.display.presenter import presenter_of
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec.game import Game, View
 
 Cards = Sequence[set[str]]
@@ -38,22 +38,22 @@ class Menu:
     def choose(self, entry: str) -> str:
         """The action that is meant; or a ValueError that tells the person what is wrong."""
         if len(entry) > _LONGEST_ENTRY:
-            raise ValueError("That is too long to be a move.")
+            raise InputError("That is too long to be a move.")
         verbs, cards = self._split(entry)
         if not cards and len(verbs) == 1 and re.fullmatch("[0-9]+", verbs[0]):
             if int(verbs[0]) not in self._numbered:
-                raise ValueError(f"No move has the number {verbs[0]}.")
+                raise InputError(f"No move has the number {verbs[0]}.")
             return self._numbered[int(verbs[0])]
         if not (verbs or cards):
-            raise ValueError("Type a move's number, or its cards; or hint, rules or quit.")
+            raise InputError("Type a move's number, or its cards; or hint, rules or quit.")
 
         matches = self._matches(verbs, cards)
         if len(matches) == 1:
             return matches[0]
         if matches:
             options = " or ".join(self._words[action] for action in matches[:4])
-            raise ValueError(f"Which do you mean: {options}{' ...' if matches[4:] else ''}?")
-        raise ValueError(self._why_not(entry, cards))
+            raise InputError(f"Which do you mean: {options}{' ...' if matches[4:] else ''}?")
+        raise InputError(self._why_not(entry, cards))
 
     def _split(self, text: str) -> tuple[list[str], Cards]:
         verbs: list[str] = []

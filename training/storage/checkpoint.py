@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from chinchon_env.errors import brief
+from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
@@ -32,7 +32,7 @@ MAX_BYTES = 2**31
 _KEY, _NETWORK, _RESUME, _BELIEF = "chinchon", "network.", "resume.", "belief."
 
 
-class DamagedCheckpointError(ValueError):
+class DamagedCheckpointError(InputError):
     """A file that is cut off, altered, or not one of our checkpoints."""
 
 
@@ -84,9 +84,9 @@ class Checkpoint:
 
     def check_game(self, game: Game) -> None:
         if self.game != game.name:
-            raise ValueError(f"{self.path} is a checkpoint for {self.game}, not for {game.name}")
+            raise InputError(f"{self.path} is a checkpoint for {self.game}, not for {game.name}")
         if self.header.get("observation") != _layout_of(game):
-            raise ValueError(
+            raise InputError(
                 f"{self.path} was trained on another observation than {game.version}'s"
             )
 
@@ -96,7 +96,7 @@ class Checkpoint:
             with torch.random.fork_rng(devices=[]):
                 model = Model.build(self.config)
         except ValueError as error:
-            raise ValueError(f"{self.path}: {error}") from error
+            raise InputError(f"{self.path}: {error}") from error
         self.load_into(model)
         return model.eval()
 
@@ -144,13 +144,13 @@ def _check_fit(weights: Mapping[str, Tensor], model: Model, what: str) -> None:
     given, wanted = _kinds(weights), _kinds(model.network.state_dict())
     for name in wanted | given:
         if given.get(name) != wanted.get(name):
-            raise ValueError(
+            raise InputError(
                 f"{what} do not fit {model.name} with network_args = {model.config.network_args}: "
                 f"{name} is {given.get(name, 'missing')}, "
                 f"and the network's is {wanted.get(name, 'missing')}"
             )
         if weights[name].isnan().any():
-            raise ValueError(f"{what} are not numbers: {name} has a NaN")
+            raise InputError(f"{what} are not numbers: {name} has a NaN")
 
 
 def encode_checkpoint(
@@ -207,12 +207,12 @@ def decode_checkpoint(path: Path, raw: bytes) -> Checkpoint:
     except (LookupError, TypeError, ValueError, RuntimeError):
         raise damaged("it has no description that we can read") from None
     if version > FORMAT:
-        raise ValueError(
+        raise InputError(
             f"{path} has format {brief(version)}, which needs a newer version of chinchon-env"
         )
     try:
         if header.pop("checksum", None) != _checksum(header, tensors):
-            raise ValueError("its checksum does not match")
+            raise InputError("its checksum does not match")
         for count in ("steps", "updates"):
             checks.whole(count, header.get(count), 0, 2**63)
         if version == 1:
@@ -223,7 +223,7 @@ def decode_checkpoint(path: Path, raw: bytes) -> Checkpoint:
     try:
         return Checkpoint(path, raw, header, tensors, Config.of(header.get("config")))
     except (TypeError, ValueError) as error:  # it is whole, so whatever wrote it knew more
-        raise ValueError(f"{path} needs a newer version of chinchon-env: {error}") from None
+        raise InputError(f"{path} needs a newer version of chinchon-env: {error}") from None
 
 
 def _upgrade_format_1(header: dict[str, Any], tensors: dict[str, Tensor]) -> None:

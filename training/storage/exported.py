@@ -13,6 +13,7 @@ import onnxruntime
 
 from chinchon_env.agents.protocol import as_rows, no_legal_action
 from chinchon_env.agents.resolve import Factory
+from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
@@ -28,7 +29,7 @@ class ExportedModel:
 
     def __init__(self, path: Path) -> None:
         if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"{path} is not an ONNX model of at most 2 GiB")
+            raise InputError(f"{path} is not an ONNX model of at most 2 GiB")
         raw, settings = path.read_bytes(), onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 4
         self.path, self.sha256 = path, hashlib.sha256(raw).hexdigest()
@@ -36,11 +37,11 @@ class ExportedModel:
             self._session = onnxruntime.InferenceSession(raw, settings, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no base of their own
             cause = str(error)[:200]
-            raise ValueError(f"{path} is damaged or is not an ONNX model: {cause}") from None
+            raise InputError(f"{path} is damaged or is not an ONNX model: {cause}") from None
         try:
             self._read_description()
         except (LookupError, TypeError, ValueError) as error:
-            raise ValueError(
+            raise InputError(
                 f"{path} is not a model from chinchon export: its description is lacking "
                 f"({error!r}). Give another model as a factory, module:name"
             ) from None
@@ -64,7 +65,7 @@ class ExportedModel:
     def factory_for(self, game: Game, sample: bool) -> Factory:
         """What makes this model's policy for `game`. With `sample`, it draws its moves."""
         if self._version != game.version:
-            raise ValueError(f"{self.path} is a model for {self._version}, not for {game.version}")
+            raise InputError(f"{self.path} is a model for {self._version}, not for {game.version}")
         return partial(ExportedPolicy, self, sample=sample)
 
     def run(self, inputs: Mapping[str, Array]) -> list[Array]:
@@ -120,7 +121,7 @@ class ExportedPolicy:
         if not (has_move := masks.any(axis=1)).all():
             raise no_legal_action(int(has_move.argmin()))
         if not np.isfinite(observations).all():
-            raise ValueError("the observation holds NaN or infinity")
+            raise InputError("the observation holds NaN or infinity")
         inputs = {"observation": observations, "action_mask": masks}
         for name in self.extras:
             if name in obs:
@@ -128,7 +129,7 @@ class ExportedPolicy:
             elif name == "house":
                 inputs[name] = self._game.house_from(self._options, observations)
             else:
-                raise ValueError(f"{self._model.path} needs the extra {name!r} in obs")
+                raise InputError(f"{self._model.path} needs the extra {name!r} in obs")
         if (blank := self._model.initial_memory) is not None:
             seats = zip(inputs["slot"].tolist(), inputs["first"].tolist(), strict=True)
             rows = [blank if first else self._memories.get(slot, blank) for slot, first in seats]
@@ -138,5 +139,5 @@ class ExportedPolicy:
     def _run(self, inputs: dict[str, Array]) -> list[Array]:
         probs, *memory = self._model.run(inputs)
         if not np.isfinite(probs).all():
-            raise ValueError(f"{self._model.path} gave probabilities that are not numbers")
+            raise InputError(f"{self._model.path} gave probabilities that are not numbers")
         return [probs * (inputs["action_mask"] != 0), *memory]

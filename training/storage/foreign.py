@@ -4,6 +4,8 @@ import re
 import zipfile
 from pathlib import Path
 
+from chinchon_env.errors import InputError
+
 from .outputs import MODEL
 
 _WRAP = (
@@ -24,17 +26,17 @@ def refuse_foreign(path: Path) -> None:
     if not path.is_file():
         return
     if is_onnx(path):
-        raise ValueError(f"{path} is an ONNX model, which can only play: this needs a checkpoint")
+        raise InputError(f"{path} is an ONNX model, which can only play: this needs a checkpoint")
     start = _start(path)
     names = _zipped_names(path) if start.startswith(b"PK\x03\x04") else set()
     if names & {"_stable_baselines3_version", "policy.pth"}:
-        raise ValueError(
+        raise InputError(
             f"{path} is a Stable-Baselines3 (SB3) model, not one of our checkpoints: to wrap it, "
             + _WRAP
         )
     is_pickle = re.match(rb"\x80[\x02-\x05]", start) and start[8:10] != b'{"'
     if is_pickle or any(name.endswith("data.pkl") for name in names):
-        raise ValueError(
+        raise InputError(
             f"{path} is a pickle, such as torch.save writes, and not a checkpoint: store the "
             f"weights with chinchon_training.save_checkpoint, or {_WRAP}"
         )

@@ -12,6 +12,7 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from chinchon_env.errors import InputError
 from chinchon_env.records.files import open_text
 
 from .outputs import write_atomically
@@ -39,7 +40,7 @@ def _lines(path: Path) -> Iterator[Line | None]:
                 line = None
             version = line.get("format") if isinstance(line, dict) else None
             if isinstance(version, int) and version > FORMAT:
-                raise ValueError(f"{path} needs a newer version of chinchon-env")
+                raise InputError(f"{path} needs a newer version of chinchon-env")
             if _is_line(line):
                 yield line
             elif text.endswith("\n") or not text.startswith("{"):  # else a crash cut it off

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
+from chinchon_env.errors import InputError
+
 PARTIAL = ".partial"
 _ENOUGH_TO_TELL = 4096
 
@@ -82,19 +84,19 @@ class Output:
     def _check(self) -> None:
         path = self.path
         if path.is_dir():
-            raise ValueError(f"cannot write {path}: it is a folder")
+            raise InputError(f"cannot write {path}: it is a folder")
         if path.exists() and not os.access(path, os.W_OK):
-            raise ValueError(f"cannot write {path}: it is read-only")
+            raise InputError(f"cannot write {path}: it is read-only")
         if self._own_stream() is not None or (path.exists() and not path.is_file()):
             return
         folder = Path(os.path.realpath(path)).parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(f"cannot write {path}: its folder is missing or read-only")
+            raise InputError(f"cannot write {path}: its folder is missing or read-only")
         if path.is_file():
             with path.open("rb") as file:
                 start = file.read(_ENOUGH_TO_TELL)
             if start and not re.match(self._kind.start, start, re.DOTALL):
-                raise ValueError(f"{path} exists and is not {self._kind.name}: name another")
+                raise InputError(f"{path} exists and is not {self._kind.name}: name another")
 
 
 def require_distinct(paths: Mapping[str, str | os.PathLike[str] | None]) -> None:
@@ -112,4 +114,4 @@ def require_distinct(paths: Mapping[str, str | os.PathLike[str] | None]) -> None
             continue
         identity = path.stat()[1:3] if path.exists() else os.path.realpath(path)
         if seen.setdefault(identity, flag) != flag:
-            raise ValueError(f"{seen[identity]} and {flag} both name {path}: give each its own")
+            raise InputError(f"{seen[identity]} and {flag} both name {path}: give each its own")

@@ -11,6 +11,8 @@ from pathlib import Path
 import tomli_w
 from filelock import FileLock, Timeout
 
+from chinchon_env.errors import InputError
+
 from ..config import Config, load_config
 from ..networks.model import Architecture
 from .checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint, steps_in
@@ -64,7 +66,7 @@ def newest_checkpoint(folder: Path) -> Checkpoint:
     """The newest that is whole. Any that it passes over is reported."""
     paths = checkpoint_paths(folder)
     if not paths:
-        raise ValueError(f"{folder} holds no checkpoint")
+        raise InputError(f"{folder} holds no checkpoint")
     for path in reversed(paths[1:]):
         try:
             return read_checkpoint(path)
@@ -88,13 +90,13 @@ class RunFolder:
         if own_checkpoints(self.folder):
             return newest_checkpoint(self.folder)
         if any(read_metrics(self.folder)):
-            raise ValueError(f"{self.folder} has metrics, but no checkpoint to resume from")
+            raise InputError(f"{self.folder} has metrics, but no checkpoint to resume from")
         return None
 
     def check_same_run(self, stored: Config, asked: Config) -> None:
         for name in _FIXED:
             if (was := getattr(stored, name)) != (now := getattr(asked, name)):
-                raise ValueError(
+                raise InputError(
                     f"{self.folder} was trained with {name} = {was!r}, so it cannot resume with "
                     f"{now!r}; to go on from its weights, start a new run with init"
                 )
@@ -137,16 +139,16 @@ def _steps(own_checkpoint: Path) -> int:
 @contextmanager
 def open_run(folder: Path, resume: bool) -> Iterator[RunFolder]:
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file; a run needs a folder")
+        raise InputError(f"{folder} is a file; a run needs a folder")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")  # the system frees it when its holder dies
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise ValueError(f"another trainer is using {folder}") from None
+        raise InputError(f"another trainer is using {folder}") from None
     try:
         if not resume and any((folder / name).exists() for name in _PARTS):
-            raise ValueError(
+            raise InputError(
                 f"{folder} already holds a run; resume it (--resume) or choose another"
             )
         yield RunFolder(folder)

@@ -2,7 +2,7 @@
 
 from chinchon_env.core.determinization import Determinizer
 from chinchon_env.core.kernels import Engine
-from chinchon_env.core.search import Search
+from chinchon_env.core.search import SearchPlan
 from chinchon_env.spec.game import Game
 
 from . import (
@@ -48,7 +48,7 @@ GAME = Game(
     set_deal=deal.set_deal,
     reconstruct=reconstruction.reconstruct,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
-    search=Search(expert.shortlist, expert.determinize, expert.rollout_policy, budget=1024),
+    search=SearchPlan(expert.shortlist, expert.determinize, expert.rollout_policy, budget=1024),
     house=house.HOUSE,
     assume_house=house.assume_house,
     read_house=house.read_house,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.core.bits import bits_of, members_of
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.deals import DealReader
 
@@ -40,7 +41,7 @@ def set_deal(games: np.ndarray, deal: Mapping[str, Any]) -> None:
     np.random.RandomState(divmod(int(game.rng), 2**32)).shuffle(rest)  # its stream never changes
     if not pile:
         if "pile" in deal or not rest:
-            raise ValueError("the pile needs at least one card")
+            raise InputError("the pile needs at least one card")
         pile = [rest.pop()]
 
     clear_table(game)

@@ -14,10 +14,10 @@ from .state import State
 
 ALL_MELDED, CHINCHON = -10, -100
 CANNOT_CLOSE = 1_000
-SLOTS = HAND + 1
+SPOTS = HAND + 1
 
 _meld_list = stack_array(128)  # six cards of a suit and two jokers make fewer than 100
-per_slot = stack_array(SLOTS)
+per_spot = stack_array(SPOTS)
 
 
 @compiled
@@ -125,43 +125,43 @@ def loose_value(game: State, cards: int) -> int:
 def weigh_discards(
     game: State,
     cards: int,
-    slots: np.ndarray,
+    spots: np.ndarray,
     loose: np.ndarray,
     left: np.ndarray,
     closing: np.ndarray,
 ) -> None:
-    """What follows from giving up each of at most eight cards, which take `slots` in order.
+    """What follows from giving up each of at most eight cards, which take `spots` in order.
 
     `loose` gets the loose cards of the best arrangement of the rest, `left` their value, and
     `closing` the points for closing on the rest.
     """
-    melds, best = _meld_list(), per_slot()
+    melds, best = _meld_list(), per_spot()
     rest = cards
-    for slot in range(SLOTS):
-        slots[slot] = only_lowest(rest)
+    for spot in range(SPOTS):
+        spots[spot] = only_lowest(rest)
         rest = without_lowest(rest)
-        best[slot], closing[slot] = 0, CANNOT_CLOSE
+        best[spot], closing[spot] = 0, CANNOT_CLOSE
 
-    least_melded = HAND - game.most_loose if count(cards) == SLOTS else CARDS
+    least_melded = HAND - game.most_loose if count(cards) == SPOTS else CARDS
     for i in range(1, list_melds(game, cards, melds)):
         for j in range(i):
             if melds[i] & melds[j]:
                 continue
             melded = melds[i] | melds[j]
             ranked = value(game, melded) << CARDS | melded  # the greatest melds the most value
-            for slot in range(SLOTS):
-                best[slot] = max(best[slot], 0 if slots[slot] & melded else ranked)
+            for spot in range(SPOTS):
+                best[spot] = max(best[spot], 0 if spots[spot] & melded else ranked)
             spare = cards ^ melded if count(melded) >= least_melded else 0
             while spare:
                 card, spare = only_lowest(spare), without_lowest(spare)
-                slot = count(cards & (card - 1))
+                spot = count(cards & (card - 1))
                 points = _closing_points(game, cards ^ card, melds[j], melds[i])
-                closing[slot] = min(closing[slot], points)
+                closing[spot] = min(closing[spot], points)
 
     total = value(game, cards)
-    for slot in range(SLOTS):
-        loose[slot] = cards & ~best[slot] & ~slots[slot]
-        left[slot] = total - (best[slot] >> CARDS) - game.values[np.uint64(lowest(slots[slot]))]
+    for spot in range(SPOTS):
+        loose[spot] = cards & ~best[spot] & ~spots[spot]
+        left[spot] = total - (best[spot] >> CARDS) - game.values[np.uint64(lowest(spots[spot]))]
 
 
 @compiled
@@ -169,11 +169,11 @@ def closing_cards(game: State, cards: int, most_points: int) -> int:
     """Those of eight cards whose other seven make a close for at most so many points."""
     if count(cards & ~_meldable(game, cards)) > 1 + game.most_loose:
         return 0
-    slots, closing = per_slot(), per_slot()
-    weigh_discards(game, cards, slots, per_slot(), per_slot(), closing)
+    spots, closing = per_spot(), per_spot()
+    weigh_discards(game, cards, spots, per_spot(), per_spot(), closing)
     closers = 0
-    for slot in range(SLOTS):
-        closers |= slots[slot] if closing[slot] <= most_points else 0
+    for spot in range(SPOTS):
+        closers |= spots[spot] if closing[spot] <= most_points else 0
     return closers
 
 

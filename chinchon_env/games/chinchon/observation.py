@@ -10,12 +10,12 @@ from chinchon_env.core.state import MAX_SEATS, seat_after, seats_in, seats_seen_
 from .cards import CARDS, HAND, JOKERS
 from .deck import beside, same_rank
 from .hidden import unseen_by
-from .melds import CANNOT_CLOSE, SLOTS, completing, is_set, pairing, per_slot, weigh_discards
+from .melds import CANNOT_CLOSE, SPOTS, completing, is_set, pairing, per_spot, weigh_discards
 from .rules import top_of_pile
 from .showdown import has_shown
 from .state import DRAWING, MAX_MELDS, NOBODY, State
 
-_BY_CARD, _BY_SEAT, _BY_SLOT, _ONE = (CARDS,), (MAX_SEATS,), (SLOTS,), (1,)
+_BY_CARD, _BY_SEAT, _BY_SPOT, _ONE = (CARDS,), (MAX_SEATS,), (SPOTS,), (1,)
 LOWEST_SCORE = -1_000
 
 _PUBLIC = (
@@ -53,21 +53,21 @@ _PUBLIC = (
     Feature("max_deals", _ONE, "`max_deals` / 1,000", 0, 10),
     Feature("phase", (3,), "the decision that this seat faces: draw, discard or lay off"),
 )
-_SLOT_HINTS = (
-    Feature("hint_card", _BY_SLOT, "the card code in each slot"),
-    Feature("hint_loose_value", _BY_SLOT, "least loose value without that card / 50", 0, 2.5),
-    Feature("hint_loose_cards", _BY_SLOT, "loose cards in that arrangement / 7"),
+_SPOT_HINTS = (
+    Feature("hint_card", _BY_SPOT, "the card code in each spot"),
+    Feature("hint_loose_value", _BY_SPOT, "least loose value without that card / 50", 0, 2.5),
+    Feature("hint_loose_cards", _BY_SPOT, "loose cards in that arrangement / 7"),
     Feature(
-        "hint_melding_outs", _BY_SLOT, "unseen cards that meld with those loose ones / 10", 0, 5
+        "hint_melding_outs", _BY_SPOT, "unseen cards that meld with those loose ones / 10", 0, 5
     ),
     Feature(
-        "hint_adding_outs", _BY_SLOT, "unseen cards next to or of a set with melded ones / 10", 0, 5
+        "hint_adding_outs", _BY_SPOT, "unseen cards next to or of a set with melded ones / 10", 0, 5
     ),
-    Feature("hint_can_close", _BY_SLOT, "1 if the other seven cards allow a close"),
-    Feature("hint_closing_points", _BY_SLOT, "what that close scores / 25", -4, 1),
+    Feature("hint_can_close", _BY_SPOT, "1 if the other seven cards allow a close"),
+    Feature("hint_closing_points", _BY_SPOT, "what that close scores / 25", -4, 1),
 )
 _HINTS = (
-    *_SLOT_HINTS,
+    *_SPOT_HINTS,
     Feature("hint_best_discard", _BY_CARD, "1 / (1 + loose value left beyond the least), by card"),
     Feature("hint_top_gain", _ONE, "loose value shed by taking the top of the pile / 25", 0, 5),
 )
@@ -78,8 +78,8 @@ STATE = Layout(
     Feature("other_hands", (MAX_SEATS - 1, CARDS), "the other seats' cards"),
     Feature("stock", _BY_CARD, "1 / (1 + cards above it), for each card in the stock"),
 )
-AT, _STATE_AT, _IN = OBSERVATION.starts(), STATE.starts(), Layout(*_SLOT_HINTS).starts()
-_slot_hints = stack_array(len(_SLOT_HINTS) * SLOTS, np.float32)
+AT, _STATE_AT, _IN = OBSERVATION.starts(), STATE.starts(), Layout(*_SPOT_HINTS).starts()
+_spot_hints = stack_array(len(_SPOT_HINTS) * SPOTS, np.float32)
 _write_cards = unpacker(CARDS, 1, 1.0)
 _RECIPROCALS = 1 / np.arange(1, 200, dtype=np.float32)
 _CODES = np.arange(CARDS + 1, dtype=np.float32) / CARDS
@@ -129,9 +129,9 @@ def _write_seat(game: State, seat: int, row: int, out: np.ndarray) -> None:
     _write_cards(out, AT.taken + row * CARDS, game.taken[seat])
     _write_cards(out, AT.thrown + row * CARDS, game.thrown[seat])
     out[AT.seated + row] = 1
-    out[AT.counts + row] = count(hand) / SLOTS
+    out[AT.counts + row] = count(hand) / SPOTS
     # Public, though read from a hand: it is draws since the reshuffle less such cards put down.
-    out[AT.redrawn + row] = count(hand & game.reshuffled & ~game.taken[seat]) / SLOTS
+    out[AT.redrawn + row] = count(hand & game.reshuffled & ~game.taken[seat]) / SPOTS
     out[AT.last_took + row] = game.last_took[seat]
     out[AT.last_thrown + row] = _code(game.last_thrown[seat])
     out[AT.scores + row] = max(game.outcome[seat], LOWEST_SCORE) * 0.01
@@ -168,33 +168,33 @@ def adding_outs(game: State, melded: int, unseen: int) -> int:
 
 @compiled
 def add_hints(game: State, seat: int, out: np.ndarray) -> None:
-    """The slots hold the hand in card order, with the top of the pile if it may be taken."""
+    """The spots hold the hand in card order, with the top of the pile if it may be taken."""
     is_drawing = seat == game.player and game.phase == DRAWING and not game.over
     top = top_of_pile(game) if is_drawing else 0
     cards, unseen = game.hands[seat] | top, unseen_by(game, seat)
-    slots, loose, left, closing = per_slot(), per_slot(), per_slot(), per_slot()
-    weigh_discards(game, cards, slots, loose, left, closing)
+    spots, loose, left, closing = per_spot(), per_spot(), per_spot(), per_spot()
+    weigh_discards(game, cards, spots, loose, left, closing)
 
-    # LLVM does all the slots at once, as long as this loop has no branch and leaves `out` alone.
-    least, by_slot = CANNOT_CLOSE, _slot_hints()
-    for slot in range(SLOTS):
-        card, can_close = slots[slot], closing[slot] != CANNOT_CLOSE
-        least = min(least, left[slot] if card else CANNOT_CLOSE)
-        melding = melding_outs(game, loose[slot], unseen)
-        adding = adding_outs(game, cards ^ card ^ loose[slot], unseen)
-        by_slot[_IN.hint_card + slot] = _scaled(lowest(card) + 1, CARDS, card)
-        by_slot[_IN.hint_loose_value + slot] = _scaled(left[slot], 50, card)
-        by_slot[_IN.hint_loose_cards + slot] = _scaled(count(loose[slot]), HAND, card)
-        by_slot[_IN.hint_melding_outs + slot] = _scaled(melding, 10, card)
-        by_slot[_IN.hint_adding_outs + slot] = _scaled(adding, 10, card)
-        by_slot[_IN.hint_can_close + slot] = can_close
-        by_slot[_IN.hint_closing_points + slot] = _scaled(closing[slot], 25, can_close)
-    for place in range(len(by_slot)):
-        out[AT.hint_card + place] = by_slot[place]
+    # LLVM does all the spots at once, as long as this loop has no branch and leaves `out` alone.
+    least, by_spot = CANNOT_CLOSE, _spot_hints()
+    for spot in range(SPOTS):
+        card, can_close = spots[spot], closing[spot] != CANNOT_CLOSE
+        least = min(least, left[spot] if card else CANNOT_CLOSE)
+        melding = melding_outs(game, loose[spot], unseen)
+        adding = adding_outs(game, cards ^ card ^ loose[spot], unseen)
+        by_spot[_IN.hint_card + spot] = _scaled(lowest(card) + 1, CARDS, card)
+        by_spot[_IN.hint_loose_value + spot] = _scaled(left[spot], 50, card)
+        by_spot[_IN.hint_loose_cards + spot] = _scaled(count(loose[spot]), HAND, card)
+        by_spot[_IN.hint_melding_outs + spot] = _scaled(melding, 10, card)
+        by_spot[_IN.hint_adding_outs + spot] = _scaled(adding, 10, card)
+        by_spot[_IN.hint_can_close + spot] = can_close
+        by_spot[_IN.hint_closing_points + spot] = _scaled(closing[spot], 25, can_close)
+    for place in range(len(by_spot)):
+        out[AT.hint_card + place] = by_spot[place]
 
-    for slot in range(count(cards)):
-        beyond_least = np.uint64(left[slot] - least)
-        out[AT.hint_best_discard + lowest(slots[slot])] = _RECIPROCALS[beyond_least]
+    for spot in range(count(cards)):
+        beyond_least = np.uint64(left[spot] - least)
+        out[AT.hint_best_discard + lowest(spots[spot])] = _RECIPROCALS[beyond_least]
     if top:
         out[AT.hint_top_gain] = _scaled(left[count(cards & (top - 1))] - least, 25, top)
 

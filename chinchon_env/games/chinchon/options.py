@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from chinchon_env.errors import InputError
 from chinchon_env.spec.fields import choice, number
 from chinchon_env.spec.options import Options
 
@@ -94,12 +95,12 @@ class ChinchonOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.reentries and self.match_end != "elimination":
-            raise ValueError(
+            raise InputError(
                 f"reentries={self.reentries} needs match_end='elimination', "
                 f"not match_end={self.match_end!r}"
             )
         if self.faces == "8-9-10" and self.deck != 40:
-            raise ValueError(f"faces='8-9-10' needs deck=40, not deck={self.deck}")
+            raise InputError(f"faces='8-9-10' needs deck=40, not deck={self.deck}")
 
     @property
     def seats(self) -> int:

@@ -9,7 +9,7 @@ from chinchon_env.core.state import MAX_SEATS, marked, unscaled
 from .cards import CARDS, HAND
 from .deck import above, choose_deck, same_rank
 from .hidden import unseen_by
-from .melds import SLOTS
+from .melds import SPOTS
 from .observation import AT, LOWEST_SCORE
 from .options import DECKS, MAX_DEALS, MAX_LIMIT, MAX_TURNS
 from .rules import add_to_pile, add_to_stock, ask_to_discard, ask_to_draw, clear_table
@@ -83,9 +83,9 @@ def _reconstruct_cards(game: State, seen: np.ndarray) -> bool:
 
     unseen = unseen_by(game, 0)
     for seat in range(1, game.seats):
-        redrawn = unscaled(seen[AT.redrawn + seat], SLOTS, 0, HAND)
+        redrawn = unscaled(seen[AT.redrawn + seat], SPOTS, 0, HAND)
         game.hands[seat] |= _first(unseen & game.reshuffled, redrawn)
-        missing = unscaled(seen[AT.counts + seat], SLOTS, 0, HAND) - count(game.hands[seat])
+        missing = unscaled(seen[AT.counts + seat], SPOTS, 0, HAND) - count(game.hands[seat])
         game.hands[seat] |= _first(unseen & ~game.reshuffled, missing)
         unseen &= ~game.hands[seat]
     add_to_stock(game, unseen)

@@ -2,7 +2,7 @@
 
 from chinchon_env.core.determinization import Determinizer
 from chinchon_env.core.kernels import Engine
-from chinchon_env.core.search import Search
+from chinchon_env.core.search import SearchPlan
 from chinchon_env.spec.game import Game
 
 from . import (
@@ -44,7 +44,7 @@ GAME = Game(
     set_deal=deal.set_deal,
     reconstruct=reconstruction.reconstruct,
     baselines={"greedy": greedy.greedy, "expert": expert.expert},
-    search=Search(expert.shortlist, hidden.redeal, expert.expert, budget=128),
+    search=SearchPlan(expert.shortlist, hidden.redeal, expert.expert, budget=128),
     history_length=200,
     asked_together=("run", "stop"),
     determinizer=Determinizer(determinization.complete, determinization.deal),

@@ -120,12 +120,12 @@ def knowledge(view, onlooker, shows, absent_seats):
     }
 
 
-def slots(view):
+def spots(view):
     return in_order(view["hand"] + (view["pile"][-1:] if view["phase"] == "draw" else []))
 
 
 def exact_hints(view):
-    deck, cards = deck_of(view), slots(view)
+    deck, cards = deck_of(view), spots(view)
     left = {card: deck.value(best_show(deck, without(cards, card))[1]) for card in cards}
     closes = {
         card: len(cards) == 8 and best_close(deck, without(cards, card), view["rules"])
@@ -133,14 +133,14 @@ def exact_hints(view):
     }
     least = min(left.values(), default=0)
 
-    def by_slot(value):
+    def by_spot(value):
         return [value(card) for card in cards] + [0] * (8 - len(cards))
 
     return {
-        "hint_card": by_slot(code),
-        "hint_loose_value": by_slot(lambda card: left[card] / 50),
-        "hint_can_close": by_slot(lambda card: bool(closes[card])),
-        "hint_closing_points": by_slot(lambda card: closes[card][0] / 25 if closes[card] else 0),
+        "hint_card": by_spot(code),
+        "hint_loose_value": by_spot(lambda card: left[card] / 50),
+        "hint_can_close": by_spot(lambda card: bool(closes[card])),
+        "hint_closing_points": by_spot(lambda card: closes[card][0] / 25 if closes[card] else 0),
         "hint_best_discard": [1 / (1 + left[c] - least) if c in left else 0 for c in ORDER],
         "hint_top_gain": [(left[view["pile"][-1]] - least) / 25 if view["phase"] == "draw" else 0],
     }
@@ -181,13 +181,13 @@ def test_the_hints_with_one_right_value_have_it():
 def test_the_hints_about_loose_cards_fit_a_best_arrangement():
     for table in varied_moments("chinchon", 6):
         view, seen = table.view(), table.seen()
-        deck, cards = deck_of(view), slots(view)
+        deck, cards = deck_of(view), spots(view)
         in_sight = {*view["hand"], *view["pile"], *chain(*view["known"], *view["table"])}
         unseen = set(deck.cards) - in_sight - set(deck.wilds)
-        for slot, card in enumerate(cards):
+        for spot, card in enumerate(cards):
             ways = [loose for _, loose in arrangements(deck, without(cards, card))]
             best = [loose for loose in ways if deck.value(loose) == min(map(deck.value, ways))]
-            hinted = seen["hint_loose_cards"][slot] * 7, seen["hint_melding_outs"][slot] * 10
+            hinted = seen["hint_loose_cards"][spot] * 7, seen["hint_melding_outs"][spot] * 10
             right = [(len(loose), melding_outs(deck, loose, unseen)) for loose in best]
             assert tuple(map(round, hinted)) in right
 
@@ -199,8 +199,8 @@ def melding_outs(deck, loose, unseen):
 
 def test_adding_outs_are_the_unseen_cards_that_would_lengthen_a_meld():
     table = deal("5c 6c 7c 2e 2b 2c 4b", pile="10c 12o")
-    slot = slots(table.view()).index("12o")
-    assert table.seen()["hint_adding_outs"][slot] == pytest.approx(0.2)  # 4c and 2o, but not 10c
+    spot = spots(table.view()).index("12o")
+    assert table.seen()["hint_adding_outs"][spot] == pytest.approx(0.2)  # 4c and 2o, but not 10c
 
 
 def test_the_state_adds_the_other_hands_and_the_stock():

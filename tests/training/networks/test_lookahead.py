@@ -36,6 +36,6 @@ def test_the_prospects_of_each_discard(seed):
     found = np.zeros((1, 8, lookahead.PROSPECTS), np.float32)
     lookahead.write_prospects(lookahead.GAMES, table.observe()["observation"][None], found)
     unseen = [card for card in deck.cards if card not in cards + view["pile"]]
-    for slot in range(seed % 4, 8, 4):
-        expected = prospects(deck, without(cards, cards[slot]), unseen)
-        assert found[0, slot] == pytest.approx(expected, abs=1e-4)
+    for spot in range(seed % 4, 8, 4):
+        expected = prospects(deck, without(cards, cards[spot]), unseen)
+        assert found[0, spot] == pytest.approx(expected, abs=1e-4)

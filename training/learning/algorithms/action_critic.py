@@ -7,6 +7,7 @@ PPO's objective adds what the critic missed of the move that was made.
 
 from torch import Tensor
 
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
@@ -26,7 +27,7 @@ class ActionCritic(Algorithm):
         super().__init__(run)
         network = self.model.network
         if not isinstance(network, MoveScorer) or type(network).forward is not MoveScorer.forward:
-            raise ValueError(
+            raise InputError(
                 f"it needs Sasaki's move_scorer or gated_scorer, not {self.model.name}"
             )
         self.trace = checks.real("trace", trace, 0, 1)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from torch import Tensor
 
+from chinchon_env.errors import InputError
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.fields import as_text
 
@@ -42,7 +43,7 @@ class BehaviouralCloning(Algorithm):
     def __init__(self, run: Run, records: str = "", agent: str = "") -> None:
         super().__init__(run)
         if not as_text("records", records):
-            raise ValueError("name a record file: --set algorithm_args.records=FILE")
+            raise InputError("name a record file: --set algorithm_args.records=FILE")
         path, agent = Path(records).expanduser(), as_text("agent", agent)
         with path.open("rb") as file:
             self.inputs[records] = hashlib.file_digest(file, "sha256").hexdigest()
@@ -54,6 +55,6 @@ class BehaviouralCloning(Algorithm):
         deals = {row: self._deals[k] for row, k in enumerate(drawn) if k in self._deals}
         rollout = replay(self._blanks, self.episodes.select(drawn), self.model, deals)
         if rollout is None:
-            raise ValueError("the records hold next to no decision of the seats to imitate")
+            raise InputError("the records hold next to no decision of the seats to imitate")
         self.steps += len(rollout)
         imitate(self, rollout)

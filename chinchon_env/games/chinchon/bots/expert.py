@@ -18,12 +18,12 @@ from ..actions import CLOSE, DISCARD, DRAW_DISCARD, DRAW_STOCK
 from ..hidden import redeal, unseen_by
 from ..melds import (
     CANNOT_CLOSE,
-    SLOTS,
+    SPOTS,
     arrange,
     closing_cards,
     completing,
     pairing,
-    per_slot,
+    per_spot,
     weigh_discards,
 )
 from ..observation import adding_outs, melding_outs
@@ -55,7 +55,7 @@ WEIGHTS = Weights(
     adding_out=0.85, loose_wild=20.0, closable=2.0, bonus=0.4, feeding=0.8, helping=8.5,
     safe=0.3, stock=9.0, patience=0.3, haste=1.9,
 )  # fmt: skip
-_prices = stack_array(SLOTS, np.float64)
+_prices = stack_array(SPOTS, np.float64)
 _WORTH_A_LOOK = 10.0  # how much worse a discard may seem, and still be looked into
 _LAST_ROUND = 10
 
@@ -67,43 +67,43 @@ def _round(game: State) -> float:
 
 @compiled
 def _price_discards(
-    game: State, cards: int, unseen: int, slots: np.ndarray, prices: np.ndarray
+    game: State, cards: int, unseen: int, spots: np.ndarray, prices: np.ndarray
 ) -> int:
-    """Price the seven cards that each of eight leaves, and give the cheapest slot."""
-    w, loose, left, closing = WEIGHTS, per_slot(), per_slot(), per_slot()
-    weigh_discards(game, cards, slots, loose, left, closing)
+    """Price the seven cards that each of eight leaves, and give the cheapest spot."""
+    w, loose, left, closing = WEIGHTS, per_spot(), per_spot(), per_spot()
+    weigh_discards(game, cards, spots, loose, left, closing)
     a_point = w.value + w.value_by_round * _round(game) + w.value_by_seat * (game.seats - 2)
     an_out = 20 / (count(unseen) + 1)
     cheapest, most_points = 0, most_to_close(game, game.player)
-    for slot in range(SLOTS):
-        if slots[slot] & unplayable(game):
-            prices[slot] = np.inf
-        elif closing[slot] <= most_points:
-            points = closing[slot]
-            prices[slot] = (a_point if points > 0 else w.bonus) * points - w.closable
+    for spot in range(SPOTS):
+        if spots[spot] & unplayable(game):
+            prices[spot] = np.inf
+        elif closing[spot] <= most_points:
+            points = closing[spot]
+            prices[spot] = (a_point if points > 0 else w.bonus) * points - w.closable
         else:
-            melding = melding_outs(game, loose[slot], unseen)
-            adding = adding_outs(game, cards ^ slots[slot] ^ loose[slot], unseen)
-            wilds = count(loose[slot] & game.wilds)
-            prices[slot] = (
-                a_point * (left[slot] - game.wild_value * wilds)
-                + w.loose_card * count(loose[slot])
+            melding = melding_outs(game, loose[spot], unseen)
+            adding = adding_outs(game, cards ^ spots[spot] ^ loose[spot], unseen)
+            wilds = count(loose[spot] & game.wilds)
+            prices[spot] = (
+                a_point * (left[spot] - game.wild_value * wilds)
+                + w.loose_card * count(loose[spot])
                 - an_out * (w.melding_out * melding + w.adding_out * adding)
                 + w.loose_wild * wilds
             )
-        if prices[slot] < prices[cheapest]:
-            cheapest = slot
+        if prices[spot] < prices[cheapest]:
+            cheapest = spot
     return cheapest
 
 
 @compiled
 def _price_after_a_draw(game: State, kept: int, unseen: int) -> float:
-    slots, prices = per_slot(), _prices()
+    spots, prices = per_spot(), _prices()
     total, left = 0.0, unseen
     while left:
         card = only_lowest(left)
         left ^= card
-        total += prices[_price_discards(game, kept | card, unseen ^ card, slots, prices)]
+        total += prices[_price_discards(game, kept | card, unseen ^ card, spots, prices)]
     return total / max(count(unseen), 1)
 
 
@@ -123,8 +123,8 @@ def _danger(game: State, card: int) -> float:
 @compiled
 def _draw(game: State, looks_ahead: bool) -> int:
     hand, top, unseen = game.hands[game.player], top_of_pile(game), unseen_by(game, game.player)
-    slots, prices = per_slot(), _prices()
-    with_top = prices[_price_discards(game, hand | top, unseen, slots, prices)]
+    spots, prices = per_spot(), _prices()
+    with_top = prices[_price_discards(game, hand | top, unseen, spots, prices)]
     as_it_is = prices[count(hand & (top - 1))]
     if with_top == as_it_is:
         return DRAW_STOCK
@@ -140,20 +140,20 @@ def _draw(game: State, looks_ahead: bool) -> int:
 @compiled
 def _discard(game: State, looks_ahead: bool) -> int:
     hand, unseen = game.hands[game.player], unseen_by(game, game.player)
-    slots, prices = per_slot(), _prices()
-    cheapest = _price_discards(game, hand, unseen, slots, prices)
-    if is_legal(game, CLOSE + lowest(slots[cheapest])):
-        verb = CLOSE if _should_close(game, hand ^ slots[cheapest], unseen) else DISCARD
-        return verb + lowest(slots[cheapest])
+    spots, prices = per_spot(), _prices()
+    cheapest = _price_discards(game, hand, unseen, spots, prices)
+    if is_legal(game, CLOSE + lowest(spots[cheapest])):
+        verb = CLOSE if _should_close(game, hand ^ spots[cheapest], unseen) else DISCARD
+        return verb + lowest(spots[cheapest])
     best, least = cheapest, np.inf
-    for slot in range(SLOTS):
-        if prices[slot] <= prices[cheapest] + _WORTH_A_LOOK:
-            price = prices[slot] + _danger(game, slots[slot])
+    for spot in range(SPOTS):
+        if prices[spot] <= prices[cheapest] + _WORTH_A_LOOK:
+            price = prices[spot] + _danger(game, spots[spot])
             if looks_ahead:
-                price += _price_after_a_draw(game, hand ^ slots[slot], unseen) - prices[slot]
+                price += _price_after_a_draw(game, hand ^ spots[spot], unseen) - prices[spot]
             if price < least:
-                best, least = slot, price
-    return DISCARD + lowest(slots[best])
+                best, least = spot, price
+    return DISCARD + lowest(spots[best])
 
 
 @compiled
@@ -201,16 +201,16 @@ def shortlist(game: State, moves: np.ndarray) -> int:
     if game.phase == LAYING_OFF:
         return size
     top = top_of_pile(game) if game.phase == DRAWING else 0
-    hand, slots, prices = game.hands[game.player] | top, per_slot(), _prices()
-    cheapest = _price_discards(game, hand, unseen_by(game, game.player), slots, prices)
+    hand, spots, prices = game.hands[game.player] | top, per_spot(), _prices()
+    cheapest = _price_discards(game, hand, unseen_by(game, game.player), spots, prices)
     if top:
         moves[1] = DRAW_STOCK + DRAW_DISCARD - moves[0]
         return 2 if prices[cheapest] < prices[count(hand & (top - 1))] else 1
-    for slot in range(SLOTS):
+    for spot in range(SPOTS):
         for verb in (DISCARD, CLOSE):
-            move = verb + lowest(slots[slot])
+            move = verb + lowest(spots[spot])
             is_new = move != moves[0] and size < len(moves) and is_legal(game, move)
-            if is_new and prices[slot] <= prices[cheapest] + _WORTH_A_LOOK:
+            if is_new and prices[spot] <= prices[cheapest] + _WORTH_A_LOOK:
                 moves[size] = move
                 size += 1
     return size
@@ -225,17 +225,17 @@ def determinize(game: State) -> None:
     redeal(game)
     if game.reshuffled:
         return
-    slots, prices = per_slot(), _prices()
+    spots, prices = per_spot(), _prices()
     for steps in range(1, game.seats):
         seat = seat_after(game, game.player, steps)
         for _ in range(min(count(game.thrown[seat]), game.stock_size)):
             place = random_below(game, game.stock_size)
             cards = game.hands[seat] | 1 << game.stock[place]
-            _price_discards(game, cards, unseen_by(game, seat), slots, prices)
+            _price_discards(game, cards, unseen_by(game, seat), spots, prices)
             closers, worst, least = closing_cards(game, cards, most_to_close(game, seat)), 0, np.inf
-            for slot in range(SLOTS):  # nobody has closed, and known cards stay
-                if not slots[slot] & (game.taken[seat] | closers) and prices[slot] < least:
-                    worst, least = slots[slot], prices[slot]
+            for spot in range(SPOTS):  # nobody has closed, and known cards stay
+                if not spots[spot] & (game.taken[seat] | closers) and prices[spot] < least:
+                    worst, least = spots[spot], prices[spot]
             if worst:
                 game.hands[seat], game.stock[place] = cards ^ worst, lowest(worst)
     shuffle(game, game.stock, game.stock_size)

@@ -5,7 +5,7 @@ from chinchon_env.core.jit import compiled
 
 from ..actions import CLOSE, DISCARD, DONE, DRAW_DISCARD, DRAW_STOCK, LAY
 from ..deck import beside, value
-from ..melds import CANNOT_CLOSE, SLOTS, is_set, loose_value, per_slot, weigh_discards
+from ..melds import CANNOT_CLOSE, SPOTS, is_set, loose_value, per_spot, weigh_discards
 from ..rules import is_time_to_close, most_to_close, top_of_pile, unplayable
 from ..showdown import fitting, has_shown, meld_for
 from ..state import DRAWING, LAYING_OFF, State
@@ -16,16 +16,16 @@ def greedy(game: State) -> int:
     if game.phase == LAYING_OFF:
         return best_lay_off(game, False)
     top = top_of_pile(game) if game.phase == DRAWING else 0
-    slots, left, closing = per_slot(), per_slot(), per_slot()
-    weigh_discards(game, game.hands[game.player] | top, slots, per_slot(), left, closing)
+    spots, left, closing = per_spot(), per_spot(), per_spot()
+    weigh_discards(game, game.hands[game.player] | top, spots, per_spot(), left, closing)
     best = (CANNOT_CLOSE + 1, 0, False, 0)
     most, is_time = most_to_close(game, game.player), is_time_to_close(game)
-    for slot in range(SLOTS):
-        is_free = not slots[slot] & unplayable(game)
-        points = closing[slot] if is_time and is_free and closing[slot] <= most else CANNOT_CLOSE
+    for spot in range(SPOTS):
+        is_free = not spots[spot] & unplayable(game)
+        points = closing[spot] if is_time and is_free and closing[spot] <= most else CANNOT_CLOSE
         # Of equal choices, leaving the top card where it is comes first.
-        choice = (points, left[slot], slots[slot] != top, slots[slot])
-        if choice < best and (is_free or slots[slot] == top):
+        choice = (points, left[spot], spots[spot] != top, spots[spot])
+        if choice < best and (is_free or spots[spot] == top):
             best = choice
     points, _, _, card = best
     closes = points != CANNOT_CLOSE

@@ -7,7 +7,7 @@ import numpy as np
 
 from chinchon_env.core.bits import bits_of, members_of
 from chinchon_env.display.presenter import Table
-from chinchon_env.errors import unknown
+from chinchon_env.errors import InputError, unknown
 from chinchon_env.spec import checks
 
 from ..actions import DRAW_STOCK
@@ -23,21 +23,21 @@ def pose(simulator: Table, hand: str, pile: str, facts: Mapping[str, Any]) -> li
     takers = [f"taken{seat}" for seat in range(1, simulator.seats)]
     for key in facts:
         if key not in (*_FACTS, *takers):
-            raise ValueError(unknown("fact", key, (*_FACTS, *takers)))
+            raise InputError(unknown("fact", key, (*_FACTS, *takers)))
     deck, reader = members_of(simulator.states["deck"][0]), reader_of(simulator.state(0), {})
     held, piled = reader.cards("the hand", hand), reader.cards("the pile", pile)
     taken = [reader.cards(key, facts.get(key, ())) for key in takers]
     if len(held) not in (HAND, HAND + 1):
-        raise ValueError(f"a hand is 7 cards, to draw, or 8, to discard, not {len(held)}")
+        raise InputError(f"a hand is 7 cards, to draw, or 8, to discard, not {len(held)}")
     if len(held) == HAND and not piled:
-        raise ValueError("a hand of 7 cards is to draw: give the pile, top last, as the table")
+        raise InputError("a hand of 7 cards is to draw: give the pile, top last, as the table")
     if any(len(cards) > HAND for cards in taken):
-        raise ValueError("a seat cannot hold more than 7 cards that it took")
+        raise InputError("a seat cannot hold more than 7 cards that it took")
 
     # No seat's observation shows where the other cards lie, so any places will do.
     unseen = [card for card in deck if card not in reader.named]
     if len(unseen) < sum(HAND - len(cards) for cards in taken) + (not piled):
-        raise ValueError("so many cards are named that too few are left for the other hands")
+        raise InputError("so many cards are named that too few are left for the other hands")
     hands = [held[:HAND], *(c + [unseen.pop() for _ in range(HAND - len(c))] for c in taken)]
     deal = {
         "hands": [_names(cards) for cards in hands],

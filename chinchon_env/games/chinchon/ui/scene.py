@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chinchon_env.core.bits import members_of
-from chinchon_env.display.scene import BACK, Group, Scene, Seat, counted, seat_name, told
+from chinchon_env.display.scene import BACK, Group, Scene, SeatPanel, counted, seat_name, told
 from chinchon_env.spec.game import View
 
 from ..melds import CHINCHON
@@ -38,7 +38,7 @@ def scene(views: Sequence[View]) -> Scene:
     if is_over and table["table"] and last_deal and last_deal["table"] == table["table"]:
         return result(views)  # the episode ended with this showdown, not by a forfeit
     seats = [
-        Seat(
+        SeatPanel(
             seat_name(seat),
             _open_hand(shown[seat]) if seat in shown else _hidden_hand(table, seat),
             _standing(table, seat),
@@ -57,7 +57,7 @@ def result(views: Sequence[View]) -> Scene:
     table = views[0]
     deal = table["last_deal"]
     seats = [
-        Seat(seat_name(seat), [Group(loose, "counted")] if loose else [], _scored(table, seat))
+        SeatPanel(seat_name(seat), [Group(loose, "counted")] if loose else [], _scored(table, seat))
         for seat, loose in enumerate(deal["loose"])
     ]
     facts = [f"result of deal {table['deals_played']}"]

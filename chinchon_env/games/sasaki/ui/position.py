@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.display.presenter import Table
-from chinchon_env.errors import brief, unknown
+from chinchon_env.errors import InputError, brief, unknown
 from chinchon_env.spec import checks
 
 from ..actions import ACTIONS, DECLINE, PASS, RUN
@@ -29,7 +29,7 @@ Faces = list[int]
 def pose(simulator: Table, hand: str, table: str, facts: Mapping[str, Any]) -> list[str]:
     for key in facts:
         if key not in _FACTS:
-            raise ValueError(unknown("fact", key, _FACTS))
+            raise InputError(unknown("fact", key, _FACTS))
     account = _Account(hand, table, facts)
     account.deal(simulator)
     if account.is_in_play:
@@ -47,11 +47,11 @@ class _Account:
         self._suited = [word.upper() for word in WORDS.read(hand)]
         self.gone = self._read("gone", facts.get("gone", ""))
         if not 1 <= len(self.hand) <= HAND:
-            raise ValueError(f"a hand is 1 to {HAND} cards, not {len(self.hand)}")
+            raise InputError(f"a hand is 1 to {HAND} cards, not {len(self.hand)}")
         self.is_in_play = self.decision in ("play", "kick")
         of_play = facts.keys() - {"decision", "red_tens" if self.decision == "stop" else ""}
         if not self.is_in_play and (len(self.hand) < HAND or self.table or of_play):
-            raise ValueError(
+            raise InputError(
                 f"a {self.decision} comes before play: it needs {HAND} cards, no table"
             )
         self.by = 0
@@ -77,13 +77,13 @@ class _Account:
         faces = []
         for word in WORDS.read(text):
             if not (cards := read_cards(word)):
-                raise ValueError(f"{brief(word)} in {place} is not a card, such as 7, 7H or 10r")
+                raise InputError(f"{brief(word)} in {place} is not a card, such as 7, 7H or 10r")
             for names in cards:
                 if len(names) > 1:
-                    raise ValueError(f"say which ten is in {place}: 10b for black, 10r for red")
+                    raise InputError(f"say which ten is in {place}: 10b for black, 10r for red")
                 face = FACE_NAMES.index(min(names))
                 if face not in self._unnamed:
-                    raise ValueError(f"{FACE_NAMES[face]} is named more often than the pack has it")
+                    raise InputError(f"{FACE_NAMES[face]} is named more often than the pack has it")
                 self._unnamed.remove(face)
                 faces.append(face)
         return sorted(faces)
@@ -97,9 +97,9 @@ class _Account:
         given = self._fact("counts", even, "the others hold {}, {} and {} cards".format(*even))
         counts = [len(self.hand), *checks.wholes("counts", given, SEATS - 1, 0, HAND)]
         if counts[self.by] > most[self.by]:
-            raise ValueError(f"seat {self.by} cannot hold {counts[self.by]} cards after that play")
+            raise InputError(f"seat {self.by} cannot hold {counts[self.by]} cards after that play")
         if not any(counts[1:]):
-            raise ValueError("with three players out, the deal is over")
+            raise InputError("with three players out, the deal is over")
         return counts
 
     def deal(self, simulator: Table) -> None:
@@ -111,7 +111,7 @@ class _Account:
         holds[self.by] += len(self.table)
         spent[self.by] -= len(self.table)
         if len(self.gone) > sum(spent):
-            raise ValueError(
+            raise InputError(
                 f"by the counts, only {sum(spent)} cards are gone, not {len(self.gone)}"
             )
         if guessed := sum(spent) - len(self.gone):
@@ -127,7 +127,7 @@ class _Account:
         for cards, sizes in ((self.played, spent), (held, holds)):
             for seat in range(SEATS):
                 if len(cards[seat]) > sizes[seat] or len(rest) < sizes[seat] - len(cards[seat]):
-                    raise ValueError("the counts leave no place for the red tens as they are given")
+                    raise InputError("the counts leave no place for the red tens as they are given")
                 cards[seat] += [rest.pop(0) for _ in range(sizes[seat] - len(cards[seat]))]
 
         pack = sorted(range(len(NAMES)), key=lambda card: NAMES[card] not in self._suited)
@@ -151,12 +151,12 @@ class _Account:
         on_view |= {self.by} if RED_TEN in self.table else set()
         owners = [seat for seat in dict.fromkeys(self.reds) if seat not in on_view]
         if len(owners) > gone + unnamed:
-            raise ValueError("red_tens names more seats than there are red tens left for")
+            raise InputError("red_tens names more seats than there are red tens left for")
         for ten in range(gone + unnamed):
             is_gone = ten < gone
             if owners or is_gone or has_run:
                 if not self.reds:
-                    raise ValueError("say who has shown the red tens, with red_tens=SEATS")
+                    raise InputError("say who has shown the red tens, with red_tens=SEATS")
                 seat = owners.pop() if owners else self.reds[0]
                 is_gone |= not has_run or len(held[seat]) == holds[seat]
             else:
@@ -183,7 +183,7 @@ class _Account:
             cards = [FACE_NAMES[face] for face in self.table]
             play = f"play:{'-'.join(cards)}"
             if play not in ACTIONS or ACTIONS.index(play) not in simulator.legal(0):
-                raise ValueError(f"{' '.join(cards)} is not a combination")
+                raise InputError(f"{' '.join(cards)} is not a combination")
             simulator.advance(simulator.all, np.array([ACTIONS.index(play)]))
 
     def play_to_decision(self, simulator: Table) -> None:
@@ -191,7 +191,7 @@ class _Account:
         game = simulator.state(0)
         while (game.player, phase := PHASES[game.phase]) != (0, self.decision):
             if phase == "play" and (game.player == 0 or self.decision != "play"):
-                raise ValueError(f"this hand and table give you no chance to {self.decision}")
+                raise InputError(f"this hand and table give you no chance to {self.decision}")
             if game.player == 0 and phase == "kick":
                 self.assumed.append("you have declined to kick (decision=kick asks about that)")
             runs = phase == "run" and self.decision == "stop"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chinchon_env.display.scene import BACK, Group, Scene, Seat, Team, counted, seat_name, told
+from chinchon_env.display.scene import BACK, Group, Scene, SeatPanel, Team, counted, seat_name, told
 from chinchon_env.spec.game import View
 
 from ..cards import SEATS
@@ -20,7 +20,7 @@ def scene(views: Sequence[View]) -> Scene:
         cards = shown[seat]["hand"] if seat in shown else [BACK] * count
         turn = _turn(shown[seat]) if seat in shown else ""
         groups = [Group(cards)] if cards else []
-        seats.append(Seat(seat_name(seat), groups, _status(table, seat), teams[seat], turn))
+        seats.append(SeatPanel(seat_name(seat), groups, _status(table, seat), teams[seat], turn))
     facts = [f"stake {table['stake']}", *(["the end"] if table["phase"] == "over" else [])]
     return Scene("Sasaki", facts, seats, _middle(table), _news(table), table["seat"])
 
