@@ -42,7 +42,7 @@ class Simulator:
         """`count` games, not yet dealt, that take their rules from `options` in rotation."""
         self.game, self.options = game, tuple(options)
         self.seats = max(rules.seats for rules in options)
-        self.all = np.arange(count)
+        self.all = np.arange(count, dtype=np.int64)
         blanks = np.zeros(len(options), game.dtype)
         for blank, rules in zip(blanks.view(np.recarray), options, strict=True):
             blank.seats, blank.forfeit, blank.over = rules.seats, rules.forfeit, True
@@ -166,12 +166,18 @@ class Simulator:
         """Exact copies of some games, which must all have the same rules."""
         other = object.__new__(type(self))
         vars(other).update(vars(self))
-        other.states, other.logs, other.all = (
-            self.states[rows],
-            self.logs[rows],
-            np.arange(len(rows)),
-        )
+        other.states, other.logs = self.states[rows], self.logs[rows]
+        other.all = np.arange(len(rows), dtype=np.int64)
         return other
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Copies of all the games of `parts`, which must have the same rules."""
+        whole = parts[0].select(parts[0].all[:0])
+        whole.states = np.concatenate([part.states for part in parts], dtype=whole.game.dtype)
+        whole.logs = np.concatenate([part.logs for part in parts])
+        whole.all = np.arange(len(whole.states), dtype=np.int64)
+        return whole
 
     def potential(self, rows: Array) -> Array:
         """Each seat's likely final reward, from the scores alone; where over, the reward."""
@@ -185,10 +191,14 @@ class Simulator:
         """One game's record, whose fields read and write as attributes."""
         return self.states.view(np.recarray)[row]
 
-    def legal(self, row: int) -> list[int]:
+    def masks(self, rows: Array) -> Array:
+        """[rows, 256] uint8: 1 for each action that is legal. It builds no observation."""
+        words = self.states["legal"][rows].astype("<i8")
+        return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
+
+    def legal(self, row: Any) -> list[int]:
         """The legal actions in one game, in order."""
-        words = self.states["legal"][row].astype("<i8")
-        return np.unpackbits(words.view(np.uint8), bitorder="little").nonzero()[0].tolist()
+        return self.masks(row).nonzero()[0].tolist()
 
     def view(self, row: int, seat: int) -> View:
         """What a seat knows of one game, as JSON-ready data."""

@@ -24,7 +24,8 @@ RETURNED = (
     "chinchon_env.envs.single_seat.Seat",
     "chinchon_env.envs.single_seat.SingleSeatEnv",
     "chinchon_env.envs.vector.SingleSeatVectorEnv",
-    "chinchon_training.networks.policy.Policy",
+    "chinchon_training.policy.BasePolicy",
+    "chinchon_training.policy.Policy",
     "chinchon_training.belief.belief.Belief",
     "chinchon_training.learning.rollout.Rollout",
     "chinchon_training.networks.decisions.Decisions",
@@ -34,13 +35,14 @@ RETURNED = (
 _FOR_THE_TRAINER = {
     "make_optimisers",
     "begin_update",
-    "measures",
+    "end_update",
+    "as_noted",
     "parts",
     "moves_of",
     "of_masks",
     "close_extras",
 }
-_NEVER_CALLED = {"GameInfo", "Seat", "CardGameEnv", "ParallelGameEnv"}  # or only as their base is
+_NEVER_CALLED = {"BasePolicy", "GameInfo", "Seat", "CardGameEnv", "ParallelGameEnv"}  # or only as their base is
 _INTRODUCTION = """# Reference
 
 Generated from the docstrings by `python docs/reference.py`. `n` is a number of games or decisions,

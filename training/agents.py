@@ -1,15 +1,15 @@
 """Trained agents by name or path, and the game that some agents are to play."""
 
-import hashlib
-import os
-import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, built_in, find_agent
-from chinchon_env.errors import InputError, brief, plain
+from chinchon_env.agents.baseline import Baseline
+from chinchon_env.agents.resolve import AgentSource, find_agent
+from chinchon_env.agents.spec import AgentSpec, Spec, parse_agent
+from chinchon_env.errors import InputError, brief
 from chinchon_env.optional import explain_missing_library
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
@@ -17,6 +17,9 @@ from chinchon_env.spec.info import game_of
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
 
+from .kits import GAMES
+from .policy import BasePolicy, Origin, Policy, playing
+from .search.agent import Search, worlds_for
 from .storage.foreign import is_onnx, refuse_foreign
 
 if TYPE_CHECKING:
@@ -24,197 +27,141 @@ if TYPE_CHECKING:
     from .storage.exported import ExportedModel
 
 PRETRAINED = Path(__file__).parent / "pretrained"
-_BASELINES, _SHIPPED = "random|greedy|expert|search(:[0-9]+)?", "pretrained(-1)?"
-_SUFFIX = re.compile(r"\+(sample|search(:[^/\\]*)?)$", re.IGNORECASE)
-SAMPLE = "+sample"
 
 
-def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool = False) -> Any:
+def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool | None = None) -> Any:
     """Make an agent.
 
     Args:
         spec: a baseline's name (`search:N` sets its budget), `pretrained`, a run's folder, a
             checkpoint, an `.onnx` file, `module:name`, an agent, or a factory `(env, seed)`. A
-            trained agent may have the suffix `+sample`, `+search` or `+search:N`.
+            trained agent may have the suffix `+best`, `+sample`, `+search` or `+search:N`.
         env: any environment of the game that it is to play.
         seed: of its random choices.
-        sample: whether a trained policy draws its moves by its probabilities, as with the suffix
-            `+sample`. Otherwise it plays its best move.
+        sample: whether a trained policy with no suffix draws its moves by its probabilities, or
+            plays its best. By default, its checkpoint says.
 
     Returns:
         An object with `act(obs)`.
     """
-    source = find_agent(spec, game_of(env)[0], sample=sample)
+    source = source_of(parse_agent(spec, sample), game_of(env)[0])
     return source.make(env, checks.seed_or_entropy(seed))
 
 
-def checkpoint_of(spec: Spec, game: Game | None = None) -> "Checkpoint | None":
-    """The checkpoint that `spec` names, if it names one. `pretrained` needs a `game`."""
-    if (path := _path_of(spec, game)) is None:
-        return None
+def source_of(spec: AgentSpec, game: Game) -> AgentSource:
+    """As `find_agent`, but a policy that is already loaded also plays as `spec` says."""
+    if not isinstance(spec.target, BasePolicy):
+        return find_agent(spec, game)
+    sample = spec.play == "sample" if spec.play else spec.target.sample
+    source = find_agent(replace(spec, target=playing(spec.target, sample)), game)
+    return replace(source, details={"sample": sample})
+
+
+def trained_agent(spec: AgentSpec, game: Game) -> AgentSource:
+    """The loader that `find_agent` finds through this package's entry point."""
+    spec = located(spec, game)
+    stored: Any = _read(spec.target)
+    stored.check_game(game)
+    sample = spec.play == "sample" if spec.play else stored.origin.samples
+    details = stored.details | {"sample": sample}
+    make: Callable[[Any, int], Any]
+    if is_onnx(stored.path):
+        kind, make = "onnx", partial(BasePolicy, stored, sample=sample, origin=stored.origin)
+    else:
+        kind, make = "checkpoint", _policy_of(stored, game, sample)
+    if spec.play == "search":
+        details["search"] = worlds_for(game, spec.budget)
+        make = partial(_searching, make, details["search"])
+    return AgentSource(spec.name, kind, make, details)
+
+
+def _policy_of(checkpoint: "Checkpoint", game: Game, sample: bool) -> Callable[..., Policy]:
+    from .belief.belief import Belief
+    from .belief.scorer import WorldScorer
+
+    weights, model = checkpoint.belief, checkpoint.network_for(game)
+    belief = partial(Belief, WorldScorer.of(game, weights, checkpoint.path)) if weights else None
+    return partial(Policy, model, sample=sample, origin=checkpoint.origin, belief=belief)
+
+
+def _searching(policy: Callable[[Any, int], Any], worlds: int, env: Any, seed: int) -> Search:
+    return Search(policy(env, seed), env, seed, worlds=worlds)
+
+
+def shipped_for(game: Game) -> dict[int, Path]:
+    """The files of the agents that come with the package for `game`, by their generation."""
+    return {int(path.stem[-1]): path for path in PRETRAINED.glob(f"{game.name}-?.safetensors")}
+
+
+def located(spec: AgentSpec, game: Game) -> AgentSpec:
+    """A pretrained agent as its file for `game`, under its lasting name; any other as it is."""
+    if spec.kind != "pretrained":
+        return spec
+    shipped = shipped_for(game)
+    if (
+        generation := max(shipped, default=0) if spec.target is None else spec.target
+    ) not in shipped:
+        names = ", ".join(f"pretrained-{number}" for number in sorted(shipped)) or "none"
+        raise InputError(f"there is no {spec.name} for {game.name}; the package has {names}")
+    name = f"pretrained-{generation}{spec.suffix}"
+    return replace(spec, name=name, kind="path", target=shipped[generation])
+
+
+def checkpoint_of(given: Spec, game: Game) -> "Checkpoint":
+    """The checkpoint for `game` that is `given`, where its weights are wanted and not its play."""
+    spec = located(parse_agent(given), game)
+    if spec.kind != "path" or spec.suffix:
+        raise InputError(
+            f"{brief(spec.name)} is not a checkpoint: "
+            "give pretrained, a run's folder or a .safetensors file, with no suffix"
+        )
+    if is_onnx(spec.target):
+        raise InputError(f"{spec.name} is an ONNX model, which can only play: give a checkpoint")
+    checkpoint: Any = _read(spec.target)
+    checkpoint.check_game(game)
+    return checkpoint
+
+
+def _read(path: Path) -> "Checkpoint | ExportedModel":
     refuse_foreign(path)
     with explain_missing_library():
+        if is_onnx(path):
+            from .storage.exported import ExportedModel
+
+            return ExportedModel(path)
         from .storage.checkpoint import read_checkpoint
         from .storage.runs import newest_checkpoint
     return newest_checkpoint(path) if path.is_dir() else read_checkpoint(path)
 
 
-def folder_of(spec: Spec) -> tuple[Path | None, str]:
-    """The folder that `spec` names, if it names one, and the suffix that follows it, if any."""
-    stem, suffix = _without_suffix(spec)
-    path = _path_of(stem, None)
-    return path if path and path.is_dir() else None, suffix
+def origin_of(agent: Any) -> Origin | None:
+    """That of a loaded `agent`, if we have trained it."""
+    origin = getattr(agent, "origin", None)
+    return origin if isinstance(origin, Origin) else None
+
+
+def home_of(spec: AgentSpec) -> tuple[str, dict[str, Any]] | None:
+    """The game that `spec` was made for, if it is for one alone, and any rules of its own."""
+    if type(agent := spec.target) is Baseline:
+        is_default = agent.options == agent.game.options()
+        return agent.game.name, {} if is_default else agent.options.as_dict()
+    origin = _read(spec.target).origin if spec.kind == "path" else origin_of(agent)
+    return (origin.game, origin.rules) if origin else None
 
 
 def game_for(
-    specs: Iterable[Spec], game: str | None = None, rules: Mapping[str, Any] | None = None
+    agents: Iterable[Spec], game: str | None = None, rules: Mapping[str, Any] | None = None
 ) -> tuple[Game, Options]:
     """The game and rules to play.
 
     Args:
-        specs: the agents. What is not given is taken from the first that was trained for a game,
-            or else is Chinchón's default.
+        agents: what is not given is taken from the first of these that has it.
         game: the game's name.
         rules: its options.
     """
-    own_game, own_rules = next(filter(None, map(trained_for, specs)), ("chinchon", {}))
-    found = find_game(game or own_game)
-    return found, found.options.read(rules, own_rules if own_game == found.name else None)
-
-
-def trained_for(spec: Spec) -> tuple[str, dict[str, Any]] | None:
-    """The name and rules of the game that `spec` was made for, if it is for one alone."""
-    for game in getattr(spec, "_game", None), getattr(getattr(spec, "_model", None), "game", None):
-        if isinstance(game, Game):  # a baseline or a policy, as `load_agent` makes them
-            return game.name, {}
-    stem, _ = _without_suffix(spec)
-    stored = _model_of(stem) or checkpoint_of(stem)
-    return (stored.game, stored.rules) if stored else None
-
-
-def trained_agent(spec: str | os.PathLike[str], game: Game, sample: bool) -> AgentSource | None:
-    """The loader that `find_agent` finds through this package's entry point."""
-    stem, suffix = _without_suffix(spec)
-    sample = sample or suffix == SAMPLE
-    name = os.fspath(spec)
-    if built_in(stem, _SHIPPED):
-        name = name.removeprefix(BUILT_IN)
-    elif re.fullmatch(f"{_BASELINES}|{_SHIPPED}", plain(name)):  # a Path, and shown as one
-        name = f"./{name}"
-    if model := _model_of(stem):
-        details = {"kind": "onnx", "file": model.path.name, "sha256": model.sha256}
-        source = AgentSource(name, model.factory_for(game, sample), details | {"sample": sample})
-        return with_search(source, game, suffix)
-    if checkpoint := checkpoint_of(stem, game):
-        return with_search(checkpoint_source(name, checkpoint, game, sample), game, suffix)
-    if suffix:
-        raise InputError(
-            f"{brief(suffix)} goes on a trained agent, and {brief(stem)} is not pretrained, "
-            "a run's folder, a checkpoint or an .onnx file"
-        )
-    return None
-
-
-def checkpoint_source(name: str, checkpoint: "Checkpoint", game: Game, sample: bool) -> AgentSource:
-    """A `checkpoint` that has been read, as the agent `name` for `game`. See `load_agent`."""
-    from .networks.policy import Policy
-    from .storage.runs import own_checkpoints
-
-    path = checkpoint.path
-    details: dict[str, Any] = {"kind": "checkpoint", "file": path.name, "sha256": checkpoint.sha256}
-    details |= {"steps": checkpoint.steps, "sample": sample}
-    if path in own_checkpoints(run := path.parent.parent):
-        details |= {"run": str(run), "finished": is_last(checkpoint)}
-    model, belief = checkpoint.network_for(game), _belief_in(checkpoint, game)
-    return AgentSource(name, partial(Policy, model, sample=sample, belief=belief), details)
-
-
-def _belief_in(checkpoint: "Checkpoint", game: Game) -> Callable[[Any], Any] | None:
-    if not checkpoint.belief:
-        return None
-    from .belief.belief import Belief
-    from .belief.scorer import WorldScorer
-
-    try:
-        return partial(Belief, WorldScorer.of(game, checkpoint.belief))
-    except ValueError as error:
-        raise InputError(f"{checkpoint.path}: {error}") from None
-
-
-def with_search(source: AgentSource, game: Game, suffix: str) -> AgentSource:
-    """The trained agent `source` for `game`, searching if its `suffix` says so."""
-    if not suffix.startswith("+search"):
-        return source
-    from .search.agent import Search, worlds_for
-
-    _, colon, number = suffix.partition(":")
-    given = int(number) if re.fullmatch("[0-9]{1,18}", number) else number
-    worlds = worlds_for(game, given if colon else None)
-
-    def searching(env: Any, seed: int) -> Search:
-        return Search(source.make(env, seed), env, seed, worlds=worlds)
-
-    details = source.details | {"sample": False, "search": worlds}
-    return AgentSource(source.name, searching, details)
-
-
-def shipped_for(game: Game) -> list[Path]:
-    """The files of the agents that come with the package for `game`, oldest first."""
-    return sorted(PRETRAINED.glob(f"{game.name}-?.safetensors"))
-
-
-def former_name(name: str, game: Game, resumed: "Checkpoint") -> str | None:
-    """If `name` is `pretrained`, and meant an older agent in a `resumed` run: that one's name."""
-    stem, suffix = _without_suffix(name)
-    if len(shipped := shipped_for(game)) < 2 or not built_in(stem, "pretrained"):
-        return None
-    if resumed.header["format"] == 1:  # it recorded no hashes
-        was_first = name in (*resumed.config.other_agents(), resumed.config.monitor)
-    else:
-        first = hashlib.sha256(shipped[0].read_bytes()).hexdigest()
-        was_first = resumed.header.get("inputs", {}).get(name) == first
-    return f"{BUILT_IN}pretrained-1{suffix}" if was_first else None
-
-
-def is_last(checkpoint: "Checkpoint") -> bool:
-    """Whether training had reached its planned length at this `checkpoint`."""
-    config, seconds = checkpoint.config, checkpoint.header.get("seconds") or 0
-    return checkpoint.steps >= config.steps if config.steps else seconds >= config.seconds
-
-
-def _model_of(spec: Spec) -> "ExportedModel | None":
-    if (path := _path_of(spec, None)) is None or not is_onnx(path):
-        return None
-    with explain_missing_library():
-        from .storage.exported import ExportedModel
-    return ExportedModel(path)
-
-
-def _path_of(spec: Spec, game: Game | None) -> Path | None:
-    """The file or folder that `spec` names, if there is one."""
-    if match := built_in(spec, _SHIPPED):
-        if game is None:
-            return None
-        if not (shipped := shipped_for(game)):
-            raise InputError(f"there is no pretrained agent for {game.name}")
-        return shipped[0 if match[1] else -1]
-    if not isinstance(spec, str | os.PathLike) or built_in(spec, _BASELINES):
-        return None
-    path = os.path.expanduser(spec)  # noqa: PTH111 (these two never raise)
-    return Path(path) if os.path.exists(path) else None  # noqa: PTH110
-
-
-def _without_suffix(spec: Spec) -> tuple[Spec, str]:
-    """The agent before `+sample` or `+search`, and that suffix, if any. A path may end so, too."""
-    if not isinstance(spec, str) or not (found := _SUFFIX.search(spec)):
-        return spec, ""
-    stem, suffix = spec[: found.start()], found[0].lower()
-    if _path_of(spec, None) is None:
-        return stem, suffix
-    if built_in(stem, _SHIPPED) or _path_of(stem, None):
-        other = f"{stem} with --sample" if suffix == SAMPLE else f"{stem}+search:N"
-        raise InputError(
-            f"{spec!r} is both a path and {stem} with the suffix {suffix}: say {spec}/ for the "
-            f"first, or {BUILT_IN + spec if built_in(stem, _SHIPPED) else other} for the second"
-        )
-    return spec, ""
+    for name, own in filter(None, map(home_of, map(parse_agent, agents))):
+        found = find_game(game := game or name)
+        if own and name == found.name:
+            return found, found.options.read(rules, own)
+    found = find_game(game or GAMES[0])
+    return found, found.options.read(rules)

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from chinchon_env.errors import InputError, brief, plain, unknown
+from chinchon_env.records.files import decode
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import (
     Checked,
@@ -27,12 +28,17 @@ from chinchon_env.spec.fields import (
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
 
-FORMAT = 1
+from .kits import GAMES
+from .upgrade import config_1_to_2
+
+FORMAT = 2
 SELF, PAST = "self", "past"
 OPTIMISERS = ("muon", "adam", "adamw")
 MAX_FILE_BYTES = 1_000_000
 MAX_ROLLOUT = 2**20
 MAX_TABLES = MAX_OPPONENTS = 64
+BOOKKEEPING = ("monitor", "monitor_games", "checkpoint_seconds", "checkpoint_steps")
+"""The keys that make no difference to what is learnt."""
 
 
 def _as_count(value: Any) -> Any:
@@ -115,7 +121,7 @@ class Config(Checked):
     noun = "config key"
 
     # What is played
-    game: str = checked("chinchon", lambda _, v: find_game(v).name, "text", doc="the game")
+    game: str = checked(GAMES[0], lambda _, v: find_game(v).name, "text", doc="the game")
     rules: dict[str, Any] = checked({}, _rules, "table", doc="the game's options")
     tables: list[dict[str, Any]] = checked(
         [], _tables, "list of tables", doc="changes to `rules`; the games take them in rotation"
@@ -130,38 +136,40 @@ class Config(Checked):
     # For how long
     seconds: float = real(120, 0, 1e8, doc="training time; unused if `steps` is set")
     steps: int = number(0, 0, 10**15, doc="decisions to learn from; a run by steps is repeatable")
-    seed: int = number(
-        0, 0, checks.MAX_SEED, doc="the seed of the deals, the weights and the moves"
-    )
+    seed: int = number(0, 0, checks.MAX_SEED, doc="of the deals, the weights and the moves")
     # The network
-    network: str = checked(
-        "mlp",
-        _name,
-        "text",
-        doc="`card_scorer` or `lookahead_scorer` for Chinchón; `move_scorer` or `gated_scorer` "
-        "for Sasaki; `mlp`, `recurrent` or `attention` for any game; or a name given to "
-        "`register_network`",
+    network: str = checked("mlp", _name, "text", doc="[one of ours](#the-networks), or your own")
+    width: int = number(
+        128, 0, 2048, doc="of the layers that see the whole position; 0 for its own"
     )
-    width: int = number(128, 4, 2048, doc="the size of the layers that see the whole position")
-    move_width: int = number(48, 4, 512, doc="the size of the layers that see one card or move")
+    move_width: int = number(48, 0, 512, doc="of the layers that see one card or move; likewise")
+    network_args: dict[str, Any] = checked({}, _arguments, "table", doc="the network's arguments")
+    hints: bool = choice(True, False, doc="whether the network sees the `hint_` blocks")
     init: str = text("", doc="a checkpoint, run or `pretrained` to start from; it sets the network")
     # Learning
-    games: int = number(
-        2048, 1, 2**16, doc="games side by side on a rank; one move of each is a minibatch"
+    algorithm: str = checked(
+        "ppo", _name, "text", doc="[one of ours](#the-algorithms), or your own"
     )
+    algorithm_args: dict[str, Any] = checked({}, _arguments, "table", doc="its arguments")
+    games: int = number(2048, 1, 2**16, doc="games played side by side on each rank")
     horizon: int = number(
-        16, 8, 4096, doc=f"moves a game between updates; x `games` <= {MAX_ROLLOUT:,}"
+        16, 8, 4096, doc=f"moves in each game between updates; x `games` <= {MAX_ROLLOUT:,}"
     )
-    epochs: int = number(1, 1, 100, doc="passes over each rollout")
+    epochs: int = number(1, 1, 100, doc="passes over each rollout, in `horizon` minibatches")
+    optimiser: str = checked(
+        "muon",
+        _optimiser,
+        ", ".join(f"`{o}`" for o in OPTIMISERS),
+        doc="[see above](#the-optimiser)",
+    )
     learning_rate: float = real(0.01, 0, 10, doc="its peak, 1% into the run; it then falls to 0")
+    max_grad_norm: float = real(1, 0, 1e9, doc="a longer gradient is scaled to this; 0 for never")
     entropy: float = real(0.1, 0, 10, doc="the weight of PPO's entropy bonus at the start")
-    final_entropy: float = real(0.01, 0, 10, doc="and at the end")
+    final_entropy: float = real(0.01, 0, 10, doc="its weight at the end")
     gae_lambda: float = real(0.85, 0, 1, doc="how far along a seat's decisions an advantage looks")
     clip: float = real(0.2, 1e-3, 10, doc="PPO's bound on the change of a probability")
     value_weight: float = real(0.5, 0, 100, doc="the weight of the value loss")
-    reward_scale: float = real(
-        1, 1e-4, 1e4, doc="a typical reward for a deal; values are in this unit"
-    )
+    reward_scale: float = real(1, 1e-4, 1e4, doc="a typical deal's reward, and the unit of values")
     # The machine
     device: str = text("cpu", doc="where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
     threads: int = number(1, 1, 256, doc="torch's threads, on each rank")
@@ -173,25 +181,6 @@ class Config(Checked):
     checkpoint_seconds: float = real(20, 0, 3600, doc="the time between checkpoints")
     checkpoint_steps: int = number(
         0, 0, 10**15, doc="also keep a checkpoint each time that so many decisions have passed"
-    )
-    # Your own ideas
-    network_args: dict[str, Any] = checked({}, _arguments, "table", doc="the network's arguments")
-    hints: bool = choice(True, False, doc="whether the network sees the `hint_` blocks")
-    algorithm: str = checked(
-        "ppo",
-        _name,
-        "text",
-        doc="`ppo`, `action_critic`, `mmd`, `dmc`, `nfsp`, `bc`, or a name given to "
-        "`register_algorithm`",
-    )
-    algorithm_args: dict[str, Any] = checked(
-        {}, _arguments, "table", doc="the algorithm's arguments"
-    )
-    optimiser: str = checked(
-        "muon",
-        _optimiser,
-        ", ".join(f"`{name}`" for name in OPTIMISERS),
-        doc="Muon for hidden layers and `adamw` for the rest; plain Adam; Adam with weight decay",
     )
 
     def __post_init__(self) -> None:
@@ -221,6 +210,17 @@ class Config(Checked):
         """Every key and the format's version, ready for JSON or TOML."""
         return {"format": FORMAT, **asdict(self)}
 
+    def as_toml(self) -> bytes:
+        """The file that `load_config` reads."""
+        import tomli_w
+
+        seed = self.seed if self.seed < 2**63 else str(self.seed)  # TOML's integers stop there
+        return tomli_w.dumps(self.as_dict() | {"seed": seed}).encode()
+
+    def is_finished_at(self, steps: int, seconds: float | None) -> bool:
+        """Whether a run has its planned length after so many `steps` and `seconds`."""
+        return steps >= self.steps if self.steps else (seconds or 0) >= self.seconds
+
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """The config with these `settings`, as `as_dict` gives them. Keys may be left out."""
@@ -228,10 +228,12 @@ class Config(Checked):
         version = checks.whole("format", _as_count(settings.pop("format", FORMAT)), 1, 2**31)
         if version > FORMAT:
             raise InputError(f"config format {version} needs a newer version of chinchon-env")
+        if version == 1:
+            config_1_to_2(settings)
         if "optimizer" in settings:
             settings["optimiser"] = settings.pop("optimizer")
         if isinstance(settings.get("seed"), str) and settings["seed"].isdecimal():
-            settings["seed"] = int(settings["seed"])  # TOML's integers stop at 2**63
+            settings["seed"] = int(settings["seed"])
         return super().of(settings)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
@@ -256,20 +258,17 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
         changes: keys to set.
     """
     folder = files(f"{__package__}.configs")
-    built_in = {
-        f.name.removesuffix(".toml"): f for f in folder.iterdir() if f.name.endswith(".toml")
-    }
-    name = plain(os.fspath(source)).removesuffix(".toml")
+    built_in = {f.name[:-5]: f for f in folder.iterdir() if f.name.endswith(".toml")}
     path = Path(source).expanduser()
-    if not (path.is_file() or name in built_in):
-        raise InputError(
-            unknown("config", os.fspath(source), sorted(built_in)) + ", or give a file"
-        )
-    with (path if path.is_file() else built_in[name]).open("rb") as file:
-        raw = file.read(MAX_FILE_BYTES + 1)
+    file = path if path.is_file() else built_in.get(plain(os.fspath(source)))
+    if file is None:
+        names = unknown("config", os.fspath(source), sorted(built_in))
+        raise InputError(f"{names}, or give a file that exists")
+    with file.open("rb") as opened:
+        raw = opened.read(MAX_FILE_BYTES + 1)
     try:
         config = Config.of(_parse(raw))
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return config.changed(changes)
 
@@ -277,13 +276,9 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
 def _parse(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_FILE_BYTES:
         raise InputError(f"a config may have at most {MAX_FILE_BYTES:,} bytes")
-    if not raw.strip():
+    if not (lines := decode(raw)).strip():
         raise InputError("the file is empty")
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")  # what older Windows editors save
-    try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(lines.replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from None

@@ -7,25 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import onnxscript  # noqa: F401 (torch's exporter needs it, and would ask for it less clearly)
 import torch
 from torch import Tensor, nn
 
-from chinchon_env import make_agent
-from chinchon_env.agents.player import Inputs as RunnerInputs
-from chinchon_env.agents.resolve import Spec
-from chinchon_env.errors import InputError, brief
-from chinchon_env.simulator import Simulator
+from chinchon_env.agents.spec import Spec
+from chinchon_env.errors import InputError
 
 from .agents import checkpoint_of, game_for
 from .networks.model import Model
+from .networks.trial import positions
+from .storage.exported import FORMAT, OUTPUTS, session_of
 from .storage.outputs import MODEL, Output
 
 __all__ = ["export"]
 
 Inputs = dict[str, Tensor]
-OUTPUTS = ("probabilities", "next_memory")
 OPSET = 18
 TOLERANCE = 1e-4
 
@@ -35,7 +32,7 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
 
     Args:
         spec: `pretrained`, a run's folder or a checkpoint file.
-        out: the `.onnx` file. It replaces only another model.
+        out: the `.onnx` file. It replaces only another model of ours.
         game: which game's `pretrained` is meant.
 
     Returns:
@@ -43,11 +40,6 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     """
     found, _ = game_for([spec], game)
     checkpoint = checkpoint_of(spec, found)
-    if checkpoint is None:
-        raise InputError(
-            f"{brief(str(spec))} is not a trained policy: "
-            "give pretrained, a run's folder or a checkpoint file"
-        )
     if Path(out).suffix == ".safetensors" or Path(out).resolve() == checkpoint.path.resolve():
         raise InputError(f"{out} is a checkpoint's name: give the model another, ending in .onnx")
     output = Output(out, MODEL)
@@ -55,9 +47,13 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     policy, inputs = _Probabilities(model).eval(), _positions(model)
     exported = _traced(policy, inputs)
     details = {
+        "format": str(FORMAT),
         "game": found.version,
         "actions": json.dumps(found.actions),
-        "rules": json.dumps(checkpoint.rules),
+        "rules": json.dumps(checkpoint.origin.rules),
+        "tables": json.dumps(checkpoint.origin.tables),
+        "learnt": json.dumps(checkpoint.origin.learnt),
+        "plays": checkpoint.header["plays"],
         "checkpoint_sha256": checkpoint.sha256,
     }
     if model.is_recurrent:
@@ -90,22 +86,13 @@ class _Probabilities(nn.Module):
         return torch.where(legal, logits.float(), -1e9).softmax(1) * legal, *memory
 
 
-@torch.no_grad()
 def _positions(model: Model) -> Inputs:
-    """The network's inputs in 16 games of random play, with the memories that it has by then."""
-    simulator = Simulator(model.game, model.config.options()[:1], 16)
-    simulator.start(simulator.all, simulator.all, 0)
-    inputs, random, steps = RunnerInputs(model.game, model), make_agent("random", model.env), []
-    for _ in range(64):
-        obs = inputs(simulator, simulator.all, simulator.observe(simulator.all))
-        steps.append(
-            {key: torch.tensor(obs[key]) for key in ("observation", "action_mask", *model.reads)}
-        )
-        if model.is_recurrent:
-            model.step(decisions := model.prepare(obs))
-            steps[-1]["memory"] = decisions[model.memory_column]
-        simulator.advance(simulator.all, random.act(obs), restart=True)
-    return {key: torch.cat([step[key] for step in steps]) for key in steps[0]}
+    steps = list(positions(model, 16, 64))
+    keys = ("observation", "action_mask", *model.reads, *["memory"] * model.is_recurrent)
+    inputs = {key: torch.tensor(np.concatenate([step[key] for step in steps])) for key in keys}
+    if model.is_recurrent:
+        inputs["memory"] = inputs["memory"].to(model.initial_memory(1).dtype)
+    return inputs
 
 
 def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
@@ -119,7 +106,7 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
                 policy,
                 kwargs={"inputs": inputs},
                 input_names=list(inputs),
-                output_names=OUTPUTS[: 1 + policy.is_recurrent],
+                output_names=[*OUTPUTS.values()][: 1 + policy.is_recurrent],
                 dynamic_shapes={"inputs": dict.fromkeys(inputs, rows)},
                 opset_version=OPSET,
                 dynamo=True,
@@ -144,13 +131,11 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
 @torch.no_grad()
 def _difference(content: bytes, policy: _Probabilities, inputs: Inputs) -> float:
     """On all the rows, and on one, which shows a network that has had its batch size fixed."""
-    settings, differences = onnxruntime.SessionOptions(), []
-    settings.intra_op_num_threads = 1
+    differences = []
     for rows in (slice(None), slice(1)):
         part = {name: tensor[rows] for name, tensor in inputs.items()}
         try:
-            session = onnxruntime.InferenceSession(content, settings, ["CPUExecutionProvider"])
-            outputs = session.run(None, {name: tensor.numpy() for name, tensor in part.items()})
+            outputs = session_of(content).run(None, {k: v.numpy() for k, v in part.items()})
         except Exception as error:
             raise InputError(f"onnxruntime cannot run {policy.name}: {str(error)[:300]}") from None
         pairs = zip(outputs, policy(part), strict=True)

@@ -1,4 +1,4 @@
-"""Ctrl-C, in the places where Python or a library would lose it, or crash of it."""
+"""Ctrl-C and SIGTERM, which must stop work soon, and yet crash nothing and lose nothing."""
 
 import _thread
 import os
@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
@@ -15,28 +15,22 @@ INTERRUPTED = 130
 _A_MOMENT = 0.005
 
 
-def is_put_off(number: int, frame: FrameType | None) -> bool:
-    """Whether a signal has come inside the bindings of LLVM, where an exception can crash the
-    process. If so, it comes again as soon as they are left."""
-    if not _is_in_llvm(frame):
-        return False
+@contextmanager
+def _handled(handler: Callable[[int], object], *numbers: int) -> Iterator[None]:
+    """An exception inside LLVM's bindings can crash the process, so a signal waits for them."""
 
-    def watch(frame: FrameType, event: str, argument: object) -> None:
-        if not _is_in_llvm(frame):
-            sys.setprofile(None)
-            signal.raise_signal(number)
+    def handle(number: int, frame: FrameType | None) -> None:
+        stack = traceback.walk_stack(frame) if frame else ()
+        if any(str(f.f_globals.get("__name__")).startswith("llvmlite.binding") for f, _ in stack):
+            _again(number)
+        else:
+            handler(number)
 
-    if sys.getprofile() is None:
-        sys.setprofile(watch)  # a timer would miss the instant between two long passes
-    else:
-        _again(number)
-    return True
-
-
-def _is_in_llvm(frame: FrameType | None) -> bool:
-    stack = traceback.walk_stack(frame) if frame else ()
-    modules = (str(each.f_globals.get("__name__")) for each, _ in stack)
-    return any(module.startswith("llvmlite.binding") for module in modules)
+    with ExitStack() as restore:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) is not None:
+                restore.callback(signal.signal, number, signal.signal(number, handle))
+        yield
 
 
 def _again(number: int) -> None:
@@ -45,22 +39,17 @@ def _again(number: int) -> None:
 
 @contextmanager
 def safe_interrupts(at_once: bool = False) -> Iterator[None]:
-    """Ctrl-C waits for LLVM, and comes again if it lands in a finaliser, where Python drops it.
+    """For a whole command. Ctrl-C comes again if it lands in a finaliser, where Python drops it.
 
     Args:
         at_once: end the process on the spot. That is for work with nothing to save, whose
             libraries take a `KeyboardInterrupt` for a failure and try another way.
     """
-    is_main, usual = threading.current_thread() is threading.main_thread(), sys.unraisablehook
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
 
-    def interrupt(number: int, frame: FrameType | None) -> None:
+    def interrupt(number: int) -> None:
         if at_once:
             os._exit(INTERRUPTED)
-        if not is_put_off(number, frame):
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     def on_dropped(dropped: Any) -> None:
         if issubclass(dropped.exc_type, KeyboardInterrupt):
@@ -68,10 +57,44 @@ def safe_interrupts(at_once: bool = False) -> Iterator[None]:
         else:
             usual(dropped)
 
-    sys.unraisablehook = on_dropped
-    signal.signal(signal.SIGINT, interrupt)
+    usual, sys.unraisablehook = sys.unraisablehook, on_dropped
     try:
-        yield
+        with _handled(interrupt, signal.SIGINT):
+            yield
     finally:
         sys.unraisablehook = usual
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back for a moment, so that it never finds something half updated."""
+    held: list[int] = []
+    with _handled(held.append, signal.SIGINT):
+        yield
+    if held:
+        signal.raise_signal(signal.SIGINT)
+
+
+class StopRequests:
+    """For training. A request is only noted, unless work stops `at_once`, or it is a second one."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self.is_requested = self._at_once = False
+        stack.enter_context(_handled(self._request, signal.SIGINT, signal.SIGTERM))
+
+    @contextmanager
+    def at_once(self, allowed: bool) -> Iterator[None]:
+        """Work that may be abandoned, with a KeyboardInterrupt."""
+        try:
+            self._at_once = allowed
+            if allowed and self.is_requested:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._at_once = False
+
+    def _request(self, number: int) -> None:
+        is_urgent = self._at_once or (self.is_requested and number == signal.SIGINT)
+        self.is_requested, self._at_once = True, False
+        if is_urgent:
+            raise KeyboardInterrupt

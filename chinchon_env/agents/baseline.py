@@ -39,6 +39,8 @@ def make_agent(name: str, env: Any, seed: int | None = 0, *, budget: int | None 
 class Baseline:
     """One of `game.bots` as an agent. `make_agent` gives the arguments."""
 
+    stateless = True
+
     def __init__(
         self,
         game: Game,
@@ -51,7 +53,7 @@ class Baseline:
         if not isinstance(name, str) or plain(name) not in game.bots:
             raise InputError(unknown("baseline", name, game.bots))
         self.name, self.budget = plain(name), budget
-        self._game, self._options = game, options or game.options()
+        self.game, self.options = game, options or game.options()
         self.extras = ("house",) if game.house and self.name != "random" else ()
         if budget is not None and self.name != "search":
             raise InputError(f"only search takes a budget, not {self.name}")
@@ -67,7 +69,7 @@ class Baseline:
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
-        self._spare, self._lock = self._spare.astype(self._game.dtype), threading.Lock()
+        self._spare, self._lock = self._spare.astype(self.game.dtype), threading.Lock()
 
     def act(self, obs: Mapping[str, Any]) -> Any:
         """Choose a legal action.
@@ -78,18 +80,18 @@ class Baseline:
         Returns:
             An int for one row, and [n] int64 for n.
         """
-        vectors, masks, single = as_rows(self._game, obs)
+        vectors, masks, single = as_rows(self.game, obs)
         if self.extras:
-            house = self._game.house_in(obs, self._options, vectors)
+            house = self.game.house_in(obs, self.options, vectors)
         else:
             house = np.empty((len(masks), 0), np.float32)
         actions, progress = np.empty(len(masks), np.int64), np.zeros(1, PROGRESS)
-        bot, status = self._game.bots[self.name], PAUSED
+        bot, status = self.game.bots[self.name], PAUSED
         with self._lock:
             while status == PAUSED:
                 status = bot(self._spare, progress, vectors, house, masks, self._budget, actions)
         if status == REFUSED:
-            raise refusal(self._game, int(progress["row"][0]), vectors, house, masks)
+            raise refusal(self.game, int(progress["row"][0]), vectors, house, masks)
         return int(actions[0]) if single else actions
 
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -12,10 +13,11 @@ from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
-from .protocol import Agent, action_number, action_numbers
+from .protocol import Agent, action_number, action_numbers, is_stateless
 from .resolve import AgentSource
 
 Array = np.ndarray
+Obs = dict[str, Any]
 RUNNER_EXTRAS = ("slot", "first")
 
 _SEATED_BY: "WeakValueDictionary[int, AgentPlayer]" = WeakValueDictionary()
@@ -28,6 +30,8 @@ class Player(Protocol):
     name: str
     has_memory: bool
     """If so, it is asked at forced moves too."""
+    is_watchful: bool
+    """If so, it could learn something from when, and with which other games, it is asked."""
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
         """Legal int64 actions for the seats to act in `rows`."""
@@ -40,7 +44,7 @@ class Inputs:
         self.extras = game.extras_in(getattr(reader, "extras", ()), *RUNNER_EXTRAS)
         self._asked_in: Array | None = None
 
-    def __call__(self, simulator: Simulator, rows: Array, seen: Observations) -> dict[str, Any]:
+    def __call__(self, simulator: Simulator, rows: Array, seen: Observations) -> Obs:
         """Call it once for each decision, or `first` will be wrong."""
         names = [name for name in self.extras if name not in RUNNER_EXTRAS]
         obs = {"observation": seen.observation, "action_mask": seen.action_mask}
@@ -66,51 +70,52 @@ class AgentPlayer:
     """One kind of agent, which makes the moves of any seats of a simulator.
 
     An agent has a memory if it asks for the extra `slot` or `first`, and still plays many games at
-    once; or if it has a `reset` method. It is then made once for each seat of each game that it
-    plays, reset before each episode, and given its seat's view.
+    once; or if it has a `reset` method. It then `plays_alone`: it is made once for each seat of
+    each game, reset before each episode, and given its seat's view.
+
+    Args:
+        source: the agent.
+        new_env: makes what a factory is shown: an idle game, never one in play.
+        seeds: of the instances' random numbers.
+        replays: where each deal is played in so many games in a row, each seat of each of those
+            gets an instance of its own, unless the agent is stateless.
     """
 
-    def __init__(self, source: AgentSource, new_env: Callable[[], Any], *seeds: int) -> None:
-        """`new_env` makes what a factory is shown: an idle game, never one in play."""
+    def __init__(
+        self, source: AgentSource, new_env: Callable[[], Any], *seeds: int, replays: int = 0
+    ) -> None:
         self.name, self._source, self._new_env = source.name, source, new_env
-        self._game = game_of(new_env())[0]
+        self._game, self._replays = game_of(new_env())[0], replays
         self.reseed(*seeds)
 
     def reseed(self, *seeds: int) -> None:
         """Make the agents anew, with random numbers that `seeds` decide."""
         self._seeds = seeds
-        self._agents: list[Agent] = []
-        self._seated: dict[tuple[int, int], Any] = {}
-        self._episode_of: dict[tuple[int, int], int] = {}
-        self.agent = self._new_agent()
-        self.has_memory, self.plays_alone = has_memory(self.agent), _has_reset(self.agent)
+        self._made: list[Agent] = []
+        self._by_place: dict[int, Agent] = {}
+        self.agent = agent = self._new_agent(0)
+        self.has_memory, self.plays_alone = _has_memory(agent), _has_reset(agent)
+        self._is_apart = self.plays_alone or bool(self._replays and not is_stateless(agent))
+        may_notice = not (self.plays_alone or is_stateless(agent))
+        self.is_watchful = may_notice and (self._is_apart or self.has_memory)
         try:
-            self.inputs = Inputs(self._game, self.agent)
-        except ValueError as error:
+            self.inputs = Inputs(self._game, agent)
+        except InputError as error:
             raise InputError(f"agent {self.name!r}: {error}") from None
 
-    def _new_agent(self) -> Agent:
+    def _new_agent(self, number: int) -> Agent:
         """One object never holds the memory of two players: if it is taken, a copy plays."""
-        seed = np.random.SeedSequence([*self._seeds, len(self._agents)]).generate_state(1)[0]
-        agent = self._source.make(self._new_env(), int(seed))
-        if has_memory(agent):
+        seed = int(np.random.SeedSequence([*self._seeds, number]).generate_state(1)[0])
+        agent = self._source.make(self._new_env(), seed)
+        if _has_memory(agent):
             holder = _SEATED_BY.get(id(agent))
-            if holder and any(agent is other for other in holder._agents):
-                agent = self._copy_of(agent)
+            if holder and any(agent is other for other in holder._made):
+                agent = copy_of(agent, self.name)
             _SEATED_BY[id(agent)] = self
-        if self._source.details.get("kind") == "object":
-            restart_generators(agent, int(seed))
-        self._agents.append(agent)
+        if self._source.kind == "object":
+            restart_generators(agent, seed)
+        self._made.append(agent)
         return agent
-
-    def _copy_of(self, agent: Agent) -> Agent:
-        try:
-            return copy.deepcopy(agent)
-        except Exception as error:
-            raise NotAnAgentError(
-                f"{self.name} has a memory, so each seat needs its own, and it cannot be copied "
-                f"({error}): give a factory (env, seed) that makes a new one each time"
-            ) from error
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
         """The agent's legal int64 actions in the games `rows`, given what their seats have `seen`.
@@ -118,21 +123,31 @@ class AgentPlayer:
         An agent that raises, or gives anything else, causes an `AgentError`.
         """
         obs = self.inputs(simulator, rows, seen)
-        if self.plays_alone:
-            places = enumerate(zip(rows.tolist(), seen.seats.tolist(), strict=True))
-            answers = [self._act_alone(simulator, place, _rows(obs, i)) for i, place in places]
-            actions = np.array(answers, np.int64)
+        if self._is_apart:
+            actions = self._act_apart(simulator, rows, seen.seats, obs)
         else:
-            actions = self._act_together(simulator, rows, obs)
+            actions = self._act_together(self.agent, simulator, rows, obs)
         if (i := simulator.first_illegal(rows, actions)) is not None:
             raise self._fault(simulator, rows[i], str(simulator.refusal(rows[i], actions[i])))
         return actions
 
-    def _act_together(self, simulator: Simulator, rows: Array, obs: dict[str, Any]) -> Array:
+    def _act_apart(self, simulator: Simulator, rows: Array, seats: Array, obs: Obs) -> Array:
+        places = (rows % self._replays if self._replays else rows) * simulator.seats + seats
+        actions = np.empty(len(rows), np.int64)
+        for place in np.unique(places).tolist():
+            if place not in self._by_place:
+                is_taken = self._by_place or self._replays
+                self._by_place[place] = self._new_agent(1 + place) if is_taken else self.agent
+            agent, own = self._by_place[place], np.flatnonzero(places == place)
+            act = self._act_alone if self.plays_alone else self._act_together
+            actions[own] = act(agent, simulator, rows[own], _rows(obs, own))
+        return actions
+
+    def _act_together(self, agent: Agent, simulator: Simulator, rows: Array, obs: Obs) -> Array:
         try:
-            answer = self.agent.act(dict(obs))
+            answer = agent.act(dict(obs))
         except Exception as error:
-            row = rows[self._row_that_raises(obs)]
+            row = rows[_row_that_raises(agent, obs)]
             raise self._fault(simulator, row, f"it raised {error!r}") from error
         is_column = getattr(answer, "shape", None) == (len(rows), 1)
         try:
@@ -141,37 +156,21 @@ class AgentPlayer:
             cause = f"it gave {brief(answer)} for {len(rows)} rows, not one integer a row"
             raise self._fault(simulator, rows[0], cause) from None
 
-    def _row_that_raises(self, obs: dict[str, Any]) -> int:
-        for i in range(len(obs["observation"])):
-            try:
-                self.agent.act(_rows(obs, slice(i, i + 1)))
-            except Exception:
-                return i
-        return 0
-
-    def _act_alone(self, simulator: Simulator, place: tuple[int, int], obs: dict[str, Any]) -> int:
-        row, episode = place[0], int(simulator.states["starts"][place[0]])
-        if place not in self._seated:
-            self._seated[place] = self._new_agent() if self._seated else self.agent
-        agent, obs["view"] = self._seated[place], simulator.view(*place)
+    def _act_alone(self, agent: Any, simulator: Simulator, rows: Array, obs: Obs) -> int:
+        [row], seats = rows, simulator.states["player"][rows]
+        is_first = obs.get("first", self.inputs.mark_asked(simulator, rows, seats))[0]
+        obs = _rows(obs, 0) | {"view": simulator.view(row, int(seats[0]))}
         try:
-            if self._episode_of.get(place) != episode:
-                self._episode_of[place] = episode
+            if is_first:
                 agent.reset()
             answer = agent.act(obs)
         except Exception as error:
             raise self._fault(simulator, row, f"it raised {error!r}") from error
-        try:
-            action = (
-                simulator.game.action_id(answer)
-                if isinstance(answer, str)
-                else action_number(answer)
-            )
-        except ValueError:
-            action = -1
-        if action < 0:
-            raise self._fault(simulator, row, str(simulator.refusal(row, answer)))
-        return action
+        with suppress(InputError):
+            read = simulator.game.action_id if isinstance(answer, str) else action_number
+            if (action := read(answer)) >= 0:
+                return action
+        raise self._fault(simulator, row, str(simulator.refusal(row, answer)))
 
     def _fault(self, simulator: Simulator, row: int, cause: str) -> AgentError:
         state = simulator.state(row)
@@ -181,8 +180,7 @@ class AgentPlayer:
         )
 
 
-def has_memory(agent: Any) -> bool:
-    """Whether `agent` has a `reset` method, or asks for the extra `slot` or `first`."""
+def _has_memory(agent: Any) -> bool:
     extras = getattr(agent, "extras", None) or ()
     return _has_reset(agent) or any(name in extras for name in RUNNER_EXTRAS)
 
@@ -191,9 +189,38 @@ def _has_reset(agent: Any) -> bool:
     return callable(getattr(agent, "reset", None))
 
 
-def _rows(obs: dict[str, Any], which: int | slice) -> dict[str, Any]:
+def _rows(obs: Obs, which: Any) -> Obs:
     """Copies, which show nothing of the other rows."""
     return {key: rows[which].copy() for key, rows in obs.items()}
+
+
+def _row_that_raises(agent: Agent, obs: Obs) -> int:
+    for i in range(len(obs["observation"])):
+        try:
+            agent.act(_rows(obs, [i]))
+        except Exception:
+            return i
+    return 0
+
+
+def copy_of(agent: Agent, name: str) -> Agent:
+    """A deep copy of the `agent` called `name`, for another seat."""
+    try:
+        if (twin := copy.deepcopy(agent)) is agent:
+            raise TypeError("it is its own copy")
+    except Exception as error:
+        raise needs_instances(
+            name, f"it is one object, which cannot be copied ({error})"
+        ) from error
+    return twin
+
+
+def needs_instances(name: str, cause: str) -> NotAnAgentError:
+    """The error for an agent whose seats cannot be kept apart."""
+    return NotAnAgentError(
+        f"agent {name!r} needs an instance for each seat, so that none sees two hands of a deal, "
+        f"but {cause}: give a factory (env, seed) that makes a new one each time"
+    )
 
 
 def restart_generators(agent: Agent, seed: int) -> None:

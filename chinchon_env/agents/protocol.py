@@ -33,6 +33,15 @@ def is_agent(thing: Any) -> bool:
     return callable(getattr(thing, "act", None)) and not isinstance(thing, type)
 
 
+def is_stateless(agent: Any) -> bool:
+    """Whether `agent` declares that it keeps nothing between calls, other than by `slot`.
+
+    A subclass, or an instance with an `act` of its own, does not inherit the declaration.
+    """
+    is_declared = "stateless" in vars(type(agent)) and agent.stateless
+    return bool(is_declared) and "act" not in getattr(agent, "__dict__", ())
+
+
 def no_legal_action(row: int) -> InputError:
     """The error for an agent that is asked to move for a seat with nothing to decide."""
     return InputError(f"the action mask in row {row} is all zero: that seat is not to act")

@@ -1,10 +1,13 @@
-"""The one loop that lets agents move: behind Gymnasium, training, evaluation and `play`."""
+"""The one loop that lets agents move: in Gymnasium, training, search, evaluation and `play`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
+from chinchon_env.core.kernels import EXTERNAL
 from chinchon_env.simulator import Simulator
+from chinchon_env.spec.game import Game
 
 from .player import Player
 
@@ -14,43 +17,87 @@ Array = np.ndarray
 class Runner:
     """Asks the players of a simulator's games for their moves, and makes them.
 
-    With `skip_forced`, a seat's only legal move is made for it, unless its player has a memory.
-    That changes which random numbers an agent draws, so seeded results depend on it.
+    A seat's only legal move is made for it, unless its player has a memory.
+
+    Args:
+        simulator: the games.
+        players: whoever `lineup` may name.
+        on_move: is given the games that have just moved, and their actions, forced ones too.
+
+    Attributes:
+        lineup: for each game and seat, the index of its player, or `EXTERNAL`.
     """
 
-    def __init__(self, simulator: Simulator, players: Sequence[Player], skip_forced: bool) -> None:
-        self.simulator, self.players = simulator, list(players)
+    def __init__(
+        self,
+        simulator: Simulator,
+        players: Sequence[Player],
+        on_move: Callable[[Array, Array], object] | None = None,
+    ) -> None:
+        self.simulator, self.players, self._on_move = simulator, list(players), on_move
         self.lineup = np.zeros((len(simulator.all), simulator.seats), np.int64)
-        """For each game and seat, the index of its player, or `EXTERNAL`."""
-        self.asked = np.array([player.has_memory or not skip_forced for player in players])
+
+    @property
+    def asked(self) -> Array:
         """For each player, whether it is asked at a forced move."""
+        return np.array([player.has_memory for player in self.players])
 
-    def play(self, rows: Array) -> Iterator[tuple[Array, Array]]:
-        """Play until each of these games is over, or waits for an external seat.
-
-        After each turn, gives the games that moved and their actions.
-        """
+    def play(self, rows: Array) -> None:
+        """Play until each of these games is over, or waits for an external seat."""
+        is_watched = len(rows) > 1 and any(player.is_watchful for player in self.players)
+        starts = self.simulator.states["public_moves"].copy() if is_watched else rows
         while len(rows := self.to_decision(rows)):
-            yield rows, self.turn(rows)
+            self.turn(self._due(rows, starts) if is_watched else rows)
 
     def to_decision(self, rows: Array) -> Array:
         """Make any forced moves, and give the games in which a player must now decide."""
         simulator, found = self.simulator, np.empty_like(rows)
+        while self._on_move and len(forced := self._forced(rows)):
+            self.move(forced, simulator.masks(forced).argmax(1))
         count = simulator.game.kernels.to_decision(
             simulator.states, simulator.logs, rows, self.lineup, self.asked, found
         )
         return found[:count]
 
+    def to_act(self, rows: Array) -> Array:
+        """The index of the player whose turn it is in each of these games."""
+        return self.lineup[rows, self.simulator.states["player"][rows]]
+
     def turn(self, rows: Array) -> Array:
         """Make one decision in each of these games, and give the actions."""
-        simulator, actions = self.simulator, np.empty(len(rows), np.int64)
-        for player, own in self._by_player(rows):
-            actions[own] = player.act(simulator, rows[own], simulator.observe(rows[own]))
-        simulator.advance(rows, actions)
+        simulator, to_act, actions = self.simulator, self.to_act(rows), np.empty_like(rows)
+        for index in np.bincount(to_act).nonzero()[0]:
+            own = rows[is_own := to_act == index]
+            actions[is_own] = self.players[index].act(simulator, own, simulator.observe(own))
+        self.move(rows, actions)
         return actions
 
-    def _by_player(self, rows: Array) -> list[tuple[Player, Array | slice]]:
-        if len(self.players) == 1:
-            return [(self.players[0], slice(None))]
-        to_act = self.lineup[rows, self.simulator.states["player"][rows]]
-        return [(self.players[i], to_act == i) for i in np.bincount(to_act).nonzero()[0]]
+    def move(self, rows: Array, actions: Array) -> None:
+        """Make these legal int64 `actions`."""
+        self.simulator.advance(rows, actions)
+        if self._on_move:
+            self._on_move(rows, actions)
+
+    def _forced(self, rows: Array) -> Array:
+        to_act, choices = self.to_act(rows), self.simulator.masks(rows).sum(1)
+        return rows[(choices == 1) & (to_act != EXTERNAL) & ~self.asked[to_act]]
+
+    def _due(self, rows: Array, starts: Array) -> Array:
+        """The games to move next, in an order that tells a watchful player nothing.
+
+        If all moved in step, a secret move would put its game one call behind the others. So
+        games move in step with their public moves. An offer that can be declined in secret comes
+        before other decisions, and a watchful player gets those one game at a time.
+        """
+        clocks = self.simulator.states["public_moves"][rows] - starts[rows]
+        rows = rows[clocks == clocks.min()]
+        offers = rows[self.simulator.masks(rows)[:, _secret_actions(self.simulator.game)].any(1)]
+        if not len(offers):
+            return rows
+        is_watchful = np.array([player.is_watchful for player in self.players])[self.to_act(offers)]
+        return offers[:1] if is_watchful.all() else offers[~is_watchful]
+
+
+@cache
+def _secret_actions(game: Game) -> list[int]:
+    return [action for action in range(len(game.actions)) if not game.engine.is_public(action)]

@@ -170,6 +170,9 @@ def redeal(simulator: Simulator, seed: int) -> None:
     simulator.game.kernels.forget_secret_draws(simulator.states, simulator.logs)
 
 
-def seat_agent(source: AgentSource, game: Game, options: Options, *seeds: int) -> AgentPlayer:
-    """An agent, ready to play under these rules with random numbers that `seeds` decide."""
-    return AgentPlayer(source, partial(CardGameEnv, game, **options.as_dict()), *seeds)
+def seat_agent(
+    source: AgentSource, game: Game, options: Options, *seeds: int, replays: int = 0
+) -> AgentPlayer:
+    """An agent, ready to play under these rules. The other arguments are `AgentPlayer`'s."""
+    new_env = partial(CardGameEnv, game, **options.as_dict())
+    return AgentPlayer(source, new_env, *seeds, replays=replays)

@@ -253,6 +253,19 @@ def repeats(games: Batch) -> Array:
     return np.concatenate([[False], is_alike])
 
 
+def joined(parts: Sequence[Batch]) -> Batch:
+    """One batch with copies of all the games of `parts`, which have the same rules."""
+    whole = object.__new__(Batch)
+    vars(whole).update(vars(parts[0]))
+    whole._adopt(Simulator.join([part._simulator for part in parts]))
+    return whole
+
+
+def simulator_of(games: Batch) -> Simulator:
+    """The games themselves, for a `Runner` to move."""
+    return games._simulator
+
+
 def seeds_for(seed: Any, count: int) -> Array:
     """One seed a game: those given, or consecutive ones from `seed`, modulo 2**64."""
     if isinstance(seed, list | tuple | range) or np.ndim(seed) > 0:

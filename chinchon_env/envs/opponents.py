@@ -54,8 +54,7 @@ class Opponents:
 
     def play(self, rows: Array) -> None:
         """Move until each of these games is over, or waits for the learner."""
-        for _ in self._runner.play(rows):
-            pass
+        self._runner.play(rows)
 
     def moved_to(self, simulator: Simulator) -> Self:
         """The same agents in the same seats, at a copy of the games."""
@@ -82,8 +81,7 @@ class Opponents:
         self._sizes = np.array([len(pool) for pool in self._pools])
         self._starts = self._sizes.cumsum() - self._sizes
         players = [player for pool in self._pools for player in pool]
-        skip_forced = not any(player.has_memory for player in players)
-        self._runner = Runner(self._simulator, players, skip_forced)
+        self._runner = Runner(self._simulator, players)
         self._seat_players(self._simulator.all)
 
     def _seat_players(self, rows: Array) -> None:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -132,6 +133,14 @@ def numbered_records(
                 on_error(error)
             else:
                 yield number, record
+
+
+def decode(raw: bytes) -> str:
+    """The text of a user's file: UTF-8, or UTF-16 with a byte-order mark. No other is guessed."""
+    try:
+        return raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8, nor UTF-16 with a byte-order mark") from None
 
 
 def open_text(path: File) -> TextIO:

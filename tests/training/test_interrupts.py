@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from llvmlite import binding
 
 from chinchon_training.interrupts import safe_interrupts
 
@@ -27,34 +28,23 @@ def test_one_that_lands_in_a_finaliser_comes_again():
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def llvm_pass(passes, is_signalled=False):
-    names = {"__name__": "llvmlite.binding.ffi", "signal": signal, "passes": passes}
-    exec(f"{is_signalled} and signal.raise_signal(signal.SIGINT); passes.append('done')", names)
+def test_one_that_lands_in_llvm_waits_until_that_call_has_returned():
+    """A real compilation calls back into Python, where an exception would be lost or crash."""
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    machine = binding.Target.from_default_triple().create_target_machine()
+    module = binding.parse_assembly("define i32 @one() { ret i32 1 }")
+    engine, steps = binding.create_mcjit_compiler(module, machine), []
 
+    def compiled(module, code):
+        signal.raise_signal(signal.SIGINT)
+        steps.append("went on")
 
-def test_one_that_lands_in_llvm_waits_for_that_pass_and_no_other():
-    passes = []
+    engine.set_object_cache(compiled)
     with pytest.raises(KeyboardInterrupt), safe_interrupts():
-        llvm_pass(passes, is_signalled=True)
-        llvm_pass(passes)
+        engine.finalize_object()
         wait()
-    assert passes == ["done"]
-    assert sys.getprofile() is None
-
-
-def test_waiting_for_llvm_leaves_a_profiler_in_place():
-    def profiler(*event):
-        pass
-
-    sys.setprofile(profiler)
-    try:
-        with pytest.raises(KeyboardInterrupt), safe_interrupts():
-            llvm_pass([], is_signalled=True)
-            found = sys.getprofile()
-            wait()
-    finally:
-        sys.setprofile(None)
-    assert found is profiler
+    assert steps == ["went on"]
 
 
 def test_no_library_can_catch_one_that_is_to_act_at_once():

@@ -34,12 +34,14 @@ class Belief:
         cards: the names of the cards that `probs` tells apart.
     """
 
+    stateless = True
+
     def __init__(self, scorer: WorldScorer, env: Any) -> None:
         game, options = game_of(env)
         self._scorer, self._env = scorer, CardGameEnv(game, **options.as_dict())
         self.cards = scorer.cards
 
-    def __call__(self, obs: Mapping[str, Any], samples: int = 64, seed: int | None = 0) -> Batch:
+    def __call__(self, obs: Mapping[str, Any], samples: int = 64, seed: int | None = None) -> Batch:
         samples = checks.whole("samples", samples, 1, MAX_GAMES // _PROPOSALS)
         seed, dealt = checks.seed_or_entropy(seed), max(_PROPOSALS * samples, _FEWEST_PROPOSALS)
         worlds = determinize(self._env, obs, dealt, seed)
@@ -51,14 +53,19 @@ class Belief:
         return worlds.select((kept + dealt * np.arange(len(kept))[:, None]).ravel())
 
     def probs(
-        self, obs: Mapping[str, Any], samples: int = 2_048, seed: int = 0, *, uniform: bool = False
+        self,
+        obs: Mapping[str, Any],
+        samples: int = 2_048,
+        seed: int | None = None,
+        *,
+        uniform: bool = False,
     ) -> Array:
         """The chance that each other seat holds each of `cards`, at least once.
 
         Args:
             obs: one row, or n rows, as for `determinize`.
             samples: the imagined games behind each row's figures.
-            seed: of those games.
+            seed: of those games; None takes one from the system.
             uniform: whether to ignore the moves, and give the chances under uniform dealing.
 
         Returns:

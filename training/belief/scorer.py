@@ -4,6 +4,8 @@ Its score stands for log(chance of that game / its chance under uniform dealing)
 """
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,12 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env.errors import InputError
-from chinchon_env.games.chinchon import cards as spanish
-from chinchon_env.games.sasaki import cards as french
 from chinchon_env.spec.game import Game
 
+from ..kits import kit_of
 from ..networks.base import output_layer, two_layers
-from . import card_evidence, face_evidence
 
 Array = np.ndarray
 _WIDTH = 32
@@ -31,12 +31,6 @@ class Evidence(NamedTuple):
     """The names of the columns of `other_hands` in the game's full-information vector."""
 
 
-EVIDENCE = {
-    "chinchon": Evidence(card_evidence.write_evidence, card_evidence.SIZE, spanish.NAMES),
-    "sasaki": Evidence(face_evidence.write_evidence, face_evidence.SIZE, french.FACE_NAMES),
-}
-
-
 class WorldScorer(nn.Module):
     """One small network scores each card in the other hands, and the scores add up.
 
@@ -45,21 +39,21 @@ class WorldScorer(nn.Module):
 
     def __init__(self, game: Game) -> None:
         super().__init__()
-        if game.name not in EVIDENCE:
+        if not (evidence := kit_of(game.name).evidence):
             raise InputError(f"there is no belief for {game.name}")
-        self._write, self._size, self.cards = EVIDENCE[game.name]
+        self._write, self._size, self.cards = import_module(evidence).EVIDENCE
         self.hands = game.state.blocks["other_hands"].slice
         self.layers = nn.Sequential(two_layers(self._size, _WIDTH), last := output_layer(_WIDTH, 1))
         nn.init.zeros_(last.weight)
 
     @classmethod
-    def of(cls, game: Game, weights: Mapping[str, Tensor]) -> Self:
-        """The scorer of `game` with stored `weights`."""
+    def of(cls, game: Game, weights: Mapping[str, Tensor], path: Path) -> Self:
+        """The scorer of `game` with the `weights` that are stored at `path`."""
         with torch.random.fork_rng(devices=[]):
             scorer = cls(game)
         shapes = [{k: v.shape for k, v in each.items()} for each in (weights, scorer.state_dict())]
         if shapes[0] != shapes[1]:
-            raise InputError("its belief needs a newer version of chinchon-env")
+            raise InputError(f"the belief in {path} needs a newer version of chinchon-env")
         scorer.load_state_dict(weights)
         return scorer
 

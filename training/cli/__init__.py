@@ -5,13 +5,10 @@ Each subcommand is a module here with a one-line docstring, `add_arguments(parse
 """
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -87,20 +84,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with safe_interrupts(at_once=arguments is None and args.command == "export"):
             return _run(args)
     except KeyboardInterrupt:
-        if arguments is None:
-            atexit.register(_skip_last_collections)
         return INTERRUPTED
     finally:
         _discard_unwritable_output()
-
-
-def _skip_last_collections() -> None:
-    """With torch loaded they take over a second. They would flush files left open, so we do."""
-    for each in gc.get_objects():
-        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
-            with suppress(OSError, ValueError):
-                each.flush()
-    gc.freeze()
 
 
 def _discard_unwritable_output() -> None:

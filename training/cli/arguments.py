@@ -1,11 +1,11 @@
 """Arguments that several commands share."""
 
 import argparse
-import re
-import tomllib
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
+
+from .settings import Reader, pair, value_of
 
 AGENT_HELP = "a baseline, pretrained, a run's folder, a checkpoint or .onnx file, or module:name"
 
@@ -22,17 +22,9 @@ def count(text: str) -> int:
 
 
 def setting(text: str) -> tuple[str, Any]:
-    """KEY=VALUE. The value is read as TOML, or failing that as a list, or else as text."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not (key and equals):
-        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not KEY=VALUE")
-    for spelling in (value, value.lower(), f"[{value.strip('()')}]" if "," in value else ""):
-        try:
-            return key, tomllib.loads(f"value = {spelling}")["value"]
-        except (ValueError, RecursionError):
-            continue
-    is_number = re.fullmatch(r"[+-]?([0-9]+\.?|[0-9]*\.[0-9]+)([eE][+-]?[0-9]+)?", value)
-    return key, float(value) if is_number else value  # TOML has no .5
+    """KEY=VALUE, for a key that is not a config's."""
+    key, value = pair(text)
+    return key, value_of(value)
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +52,7 @@ def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
 
 def add_comparison(parser: argparse.ArgumentParser) -> None:
     """`--sample` and `--report`."""
-    parser.add_argument("--sample", action="store_true", help="policies draw moves, not their best")
+    parser.add_argument("--sample", action="store_true", help="all policies draw their moves")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page")
 
 
@@ -90,7 +82,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     add_length(parser)
     parser.add_argument(
         "--set",
-        type=setting,
+        type=pair,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -98,7 +90,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def training_settings(args: argparse.Namespace) -> dict[str, Any]:
+def training_settings(args: argparse.Namespace, read: Reader) -> dict[str, Any]:
     """What `add_training` and `--seed` read into `args`, as changes to a config."""
     seed = {} if args.seed is None else {"seed": args.seed}
-    return dict(args.set) | length_settings(args) | seed
+    return {key: read(key, text) for key, text in args.set} | length_settings(args) | seed

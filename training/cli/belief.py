@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from chinchon_env.errors import printable
 
-    from ..evaluation.report.tables import with_interval
+    from ..evaluation.report.cells import with_interval
     from ..experiments.belief import learn_belief
 
     about = learn_belief(args.agent, args.out, **evaluation_settings(args), **length_settings(args))

@@ -4,13 +4,15 @@ import argparse
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import Any
 
-from ..evaluation.common import Interrupted, Result
-from ..evaluation.report import tables, text
-from ..evaluation.report.page import report
+from ..evaluation.report.kinds import outline_of
+from ..evaluation.report.page import as_page
+from ..evaluation.report.text import as_csv, as_text
+from ..evaluation.results import Interrupted, Result
 from ..storage.outputs import PAGE, RATINGS, Output, require_distinct
 
-_FILES = {"report": (PAGE, report), "csv": (RATINGS, tables.tournament_csv)}
+_FILES: dict[str, Any] = {"report": (PAGE, as_page), "csv": (RATINGS, as_csv)}
 
 
 def deliver(args: argparse.Namespace, work: Callable[[], Result]) -> None:
@@ -30,10 +32,8 @@ def deliver(args: argparse.Namespace, work: Callable[[], Result]) -> None:
         # A stack runs each step, the last first, even if another fails. So the files are written
         # though nobody reads the text, and the text is printed though the disk is full.
         with ExitStack() as steps:
-            steps.callback(
-                print, json.dumps(result, indent=2) if args.json else text.as_text(result)
-            )
-            for output, render in files if text.has_scores(result) else ():
+            steps.callback(print, json.dumps(result, indent=2) if args.json else as_text(result))
+            for output, render in files if outline_of(result).sections else ():
                 steps.callback(write, output, render)
 
     try:

@@ -2,24 +2,13 @@
 
 import argparse
 import json
-import re
 import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
-from .arguments import add_training, count, setting, training_settings
-
-_VALUE = r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])*"""
-
-
-def _variation(text: str) -> tuple[str, list[Any]]:
-    """KEY=V1,V2. A comma in quotes or brackets belongs to its value."""
-    key, equals, values = text.partition("=")
-    if not (key.strip() and equals):
-        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not KEY=V1,V2")
-    parts = re.findall(f",({_VALUE})", f",{values}")
-    return key.strip(), [setting(f"{key}={part}")[1] for part in parts]
+from .arguments import add_training, count, training_settings
+from .settings import reader, variation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seeds", type=count, required=True, metavar="N", help="runs a variant")
     parser.add_argument(
         "--vary",
-        type=_variation,
+        type=variation,
         action="append",
         default=[],
         metavar="KEY=V1,V2",
@@ -49,11 +38,12 @@ def run(args: argparse.Namespace) -> int:
     from chinchon_env.errors import printable
 
     from ..config import load_config
-    from ..evaluation.common import Interrupted, Result
     from ..evaluation.report.text import aligned
-    from ..experiments.sweep import sweep
+    from ..evaluation.results import Interrupted
+    from ..experiments.sweep import sweep, variants_of
+    from ..learning.keys import name_ignored
 
-    def show(result: Result) -> None:
+    def show(result: dict[str, Any]) -> None:
         runs = result["runs"]
         if args.json:
             print(json.dumps(result, indent=2))
@@ -66,12 +56,16 @@ def run(args: argparse.Namespace) -> int:
                 line = f"{run['folder']} failed: {run['error']} (see {run['log']})"
                 print(printable(line), file=sys.stderr)
 
-    settings, vary = training_settings(args), dict(args.vary)
+    config = load_config(args.config)
+    read = reader(config, [*args.set, *((key, text) for key, texts in args.vary for text in texts)])
+    vary = {key: [read(key, text) for text in texts] for key, texts in args.vary}
+    settings = training_settings(args, read)
     if len(vary) < len(args.vary) or vary.keys() & settings.keys():
         raise argparse.ArgumentError(
             None, "a key in --vary is given twice, there or with --set, --steps or --seconds"
         )
-    config = load_config(args.config).changed(settings)
+    config = config.changed(settings)
+    name_ignored(variants_of(config, vary, args.seeds).values(), settings)
     how = {"vary": vary, "jobs": args.jobs, "imports": args.imports, "launch": not args.commands}
     try:
         result = sweep(config, args.out, args.seeds, quiet=False, **how)

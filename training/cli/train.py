@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from .arguments import add_training, count, training_settings
+from .settings import reader
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..config import load_config
 
-    settings = training_settings(args)
-    config = load_config(args.config).changed(settings)
+    config = load_config(args.config)
+    settings = training_settings(args, reader(config, args.set))
+    config = config.changed(settings)
 
     # torch loads only now, so that a slip in the config is told at once.
+    from ..learning.keys import name_ignored
     from ..learning.trainer import train
     from ..storage.runs import stored_config
 
@@ -34,6 +37,7 @@ def run(args: argparse.Namespace) -> None:
         asked, config = config, stored.changed(settings)
         if asked != config:
             print("Resuming with the run's own config; --set changes it.", file=sys.stderr)
+    name_ignored([config], settings)
     try:
         folder = train(config, args.out, resume=args.resume)
     except KeyboardInterrupt:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from math import ceil, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from .statistics import mean_of, student_cdf, student_t
+from .results import Estimate
+from .score import Score
+from .statistics import mean_of, student_t
 
 Array = np.ndarray
 _POWER = 0.8416  # the normal 80% point: a plan is to succeed four times in five
@@ -37,9 +39,8 @@ def _spread(rewards: Array) -> _Spread:
 class Contrast:
     """One side's mean reward, less another's if there are two.
 
-    Seeds and deals are crossed random effects: every seed plays every deal. The interval is
-    Student's, with Satterthwaite's degrees of freedom, and never narrower than that over the
-    deals alone.
+    Seeds and deals are crossed random effects: every seed plays every deal. The interval is made
+    as `_reach` says, and is never narrower than that over the deals alone.
 
     Args:
         sides: one or two arrays [seeds, deals] of rewards. A side of one row adds no spread.
@@ -59,11 +60,24 @@ class Contrast:
         self._shared = max(self._over_deals.variance - counted, 0)
         """The variance of a deal's luck that is common to all the seeds."""
 
+    @classmethod
+    def of(cls, *sides: Sequence[Score], over_seeds: bool = True) -> Self:
+        """From the scores of the seeds of one side, or of two."""
+        low, high = sides[0][0].reward.bounds
+        scale = max(score.reward.scale for side in sides for score in side)
+        rewards = [np.stack([score.samples for score in side]) for side in sides]
+        return cls(
+            rewards, scale, (low - high, high - low) if sides[1:] else (low, high), over_seeds
+        )
+
+    def estimate(self) -> Estimate:
+        """As a result gives a mean reward."""
+        return {"mean_reward": self.value, "ci95": list(self.interval())}
+
     def interval(self) -> tuple[float, float]:
         """The 95% interval of `value`."""
         (low, high), (least, most) = self._over_deals.interval(), self._over_deals.bounds
-        variance, freedom = self._uncertainty()
-        reach = student_t(freedom) * sqrt(variance) if self._spreads else 0
+        reach = _reach(self._parts()) if self._spreads else 0
         return max(min(low, self.value - reach), least), min(max(high, self.value + reach), most)
 
     def is_settled(self) -> bool:
@@ -75,10 +89,12 @@ class Contrast:
         """That one more seed of the first side is better than one more of the second."""
         if not self._spreads:
             return None
-        variance, _ = self._uncertainty()
+        from scipy.special import stdtr
+
+        variance = sum(variance for variance, _ in self._parts())
         variance += sum(spread.true_variance(self._deals) for spread in self._spreads)
         freedom = sum(spread.seeds - 1 for spread in self._spreads)
-        return student_cdf(self.value / sqrt(variance), freedom) if variance else 0.5
+        return float(stdtr(freedom, self.value / sqrt(variance))) if variance else 0.5
 
     def more_seeds(self) -> int | None:
         """For each side, to settle it on the same deals; None if no number would."""
@@ -105,10 +121,10 @@ class Contrast:
         plans = ((more, ceil(self._deals * more / seeds)) for more in range(1, _MOST_SEEDS - seeds))
         return next((p for p in plans if self._would_settle(p[0], self._deals + p[1])), None)
 
-    def _uncertainty(self) -> tuple[float, float]:
-        """The variance of `value`, and its degrees of freedom."""
+    def _parts(self) -> list[tuple[float, int]]:
+        """Of the variance of `value`, each with its degrees of freedom."""
         parts = [(spread.of_means / spread.seeds, spread.seeds - 1) for spread in self._spreads]
-        return _satterthwaite([*parts, (self._shared / self._deals, self._deals - 1)])
+        return [(self._shared / self._deals, self._deals - 1), *parts]
 
     def _would_settle(self, more_seeds: int, deals: int) -> bool:
         """If the difference and the spreads are as they were measured."""
@@ -116,14 +132,10 @@ class Contrast:
         for spread in self._spreads:
             of_means = spread.true_variance(self._deals) + spread.by_deal / deals
             parts.append((of_means / (spread.seeds + more_seeds), spread.seeds + more_seeds - 1))
-        variance, freedom = _satterthwaite(parts)
-        reach = (student_t(int(freedom)) + _POWER) * sqrt(variance)
+        reach = _reach(parts) + _POWER * sqrt(sum(variance for variance, _ in parts))
         return max(reach, self._over_deals.least_reach * self._deals / deals) < abs(self.value)
 
 
-def _satterthwaite(parts: Sequence[tuple[float, int]]) -> tuple[float, float]:
-    """The sum of some (variance, degrees of freedom), and its own degrees of freedom."""
-    total = sum(variance for variance, _ in parts)
-    if total < 1e-100:
-        return 0.0, 1.0
-    return total, max(total**2 / sum(variance**2 / freedom for variance, freedom in parts), 1.0)
+def _reach(parts: Sequence[tuple[float, int]]) -> float:
+    """Half the interval of a sum of (variance, degrees of freedom), with a t for each part."""
+    return sqrt(sum(student_t(freedom) ** 2 * variance for variance, freedom in parts))

@@ -6,28 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.agents.resolve import BUILT_IN, Spec, find_agent
-from chinchon_env.errors import InputError
-from chinchon_env.spec import checks
+from chinchon_env.agents.spec import BUILT_IN, Spec, parse_agent
 
-from ..agents import game_for
-from .common import (
-    DEFAULT_GAMES,
-    Agents,
-    Interrupted,
-    Result,
-    distinct,
-    listed,
-    named,
-    progress,
-    setting,
-)
-from .compare import MAX_GAMES
-from .duel import Duel, require_teams
-from .seating import try_agent
-from .statistics import mean_of
-from .tournament import MAX_AGENTS
-from .variants import seeds_of, trained_for_each
+from ..agents import game_for, source_of
+from .arena import DEFAULT_GAMES, Arena
+from .duel import MatchUp
+from .entrants import Agents, details_of, distinct, listed, named, require_count
+from .results import CrossPlay, Estimate, whole
+from .score import Score
+from .statistics import behind_the_best, mean_of
+from .variants import side_of
 
 
 def crossplay(
@@ -40,7 +28,7 @@ def crossplay(
     seed: int = 0,
     sample: bool = False,
     quiet: bool = True,
-) -> Result:
+) -> CrossPlay:
     """Score each agent with each as its partner, itself too, against one opponent.
 
     Args:
@@ -58,58 +46,55 @@ def crossplay(
         What `chinchon crossplay --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the
         cells that were finished as its attribute `result`, and no summary.
     """
-    seed = checks.whole("seed", seed, 0, checks.MAX_SEED)
-    games = checks.whole("games", games, 1, MAX_GAMES)
-    against, entries = BUILT_IN + "expert" if against is None else against, listed(agents)
-    trained = [each for _, spec in entries for each, *_ in trained_for_each(spec)]
-    found, options = game_for([*trained, against], game, rules)
-    require_teams(found, team=False, has_partner=True)
-    sources, warnings = [], []
-    for name, spec in entries:
-        seeds = seeds_of(spec, found, sample)
-        sources += [named(source, name) for source in seeds.sources]
-        warnings += seeds.left_out
-    sources, size = distinct(sources), len(sources)
-    if not 2 <= size <= MAX_AGENTS:
-        raise InputError(f"crossplay takes 2 to {MAX_AGENTS} agents, not {size}")
-    opponent = find_agent(against, found, sample=sample)
-    for source in sources[1:]:
-        try_agent(source, found, options)
+    sides = [(name, side_of(spec)) for name, spec in listed(agents, sample)]
+    seeds = [(name, spec) for name, side in sides for spec in side.seeds]
+    require_count(size := len(seeds), "crossplay")
+    other = parse_agent(BUILT_IN + "expert" if against is None else against, sample or None)
+    found, options = game_for([*(spec for _, spec in seeds), other], game, rules)
+    sources = distinct(named(source_of(spec, found), name) for name, spec in seeds)
+    opponent = source_of(other, found)
+    match_ups = [MatchUp(own, opponent, mate) for own, mate in product(sources, repeat=2)]
+    arena = Arena(found, options, match_ups, seed)
+    scores = arena.play(games, quiet).scores
 
-    matrix: list[list[Any]] = [[None] * size for _ in sources]
-    result = setting("crossplay", found, options, seed)
-    result |= {
+    names = [source.name for source in sources]
+    cells: list[Estimate | None] = [score.reward.estimate() for score in scores]
+    cells += [None] * (size**2 - len(cells))
+    result: CrossPlay = {
+        **arena.setting("crossplay", sample),
         "against": opponent.name,
-        "opponent": opponent.details,
-        "sample": sample,
-        "agents": [{"name": source.name, **source.details} for source in sources],
-        "matrix": matrix,
-        "results": [],
-        **dict.fromkeys(("games", "self_play", "cross_play", "gap")),
-        "warnings": warnings,
+        "opponent": details_of(opponent),
+        "agents": [{"name": source.name, **details_of(source)} for source in sources],
+        "games": scores[0].cell()["games"] if scores else None,
+        "matrix": [cells[start : start + size] for start in range(0, size**2, size)],
+        "results": [
+            {"agent": own, "partner": mate, **cell}
+            for (own, mate), cell in zip(product(names, repeat=2), cells, strict=True)
+            if cell
+        ],
+        "partners": [],
+        "self_play": None,
+        "cross_play": None,
+        "gap": None,
+        "warnings": [line for _, side in sides for line in side.warnings],
     }
-    together, apart, scale = np.zeros(1), np.zeros(1), 0.0  # each deal's mean over the cells
-    try:
-        with progress("crossplay", games * size**2, quiet) as tick:
-            for (i, own), (j, mate) in product(enumerate(sources), repeat=2):
-                parts: list[np.ndarray] = []
-                duel = Duel(found, options, own, opponent, seed, partner=mate, tick=tick)
-                duel.play(duel.deals_for(games), parts.append)
-                if i == j:
-                    together = together + np.concatenate(parts) / size
-                else:
-                    apart = apart + np.concatenate(parts) / size / (size - 1)
-                scale = max(scale, duel.reward.scale)
-                matrix[i][j] = {"mean_reward": duel.reward.value, "ci95": [*duel.reward.interval()]}
-                result["results"].append({"agent": own.name, "partner": mate.name, **matrix[i][j]})
-                result["games"] = duel.deals * duel.seatings
-    except KeyboardInterrupt:
-        raise Interrupted(result) from None
+    if all(cells):
+        _summarise(result, names, scores)
+    return whole(result)
 
-    low, high = duel.reward.bounds
-    means = {
-        "self_play": mean_of(together, scale, (low, high)),
-        "cross_play": mean_of(apart, scale, (low, high)),
-        "gap": mean_of(together - apart, scale, (low - high, high - low)),
-    }
-    return result | {k: {"mean_reward": m.value, "ci95": [*m.interval()]} for k, m in means.items()}
+
+def _summarise(result: CrossPlay, names: list[str], scores: list[Score]) -> None:
+    """One sample is one deal in all the cells, since they share its luck."""
+    size, scale = len(names), max(score.reward.scale for score in scores)
+    low, high = bounds = scores[0].reward.bounds
+    rewards = np.array([score.samples for score in scores]).reshape(size, size, -1)
+    is_own, columns = np.eye(size, dtype=bool), rewards.mean(0)
+    together, apart = rewards[is_own].mean(0), rewards[~is_own].mean(0)
+    result["self_play"] = mean_of(together, scale, bounds).estimate()
+    result["cross_play"] = mean_of(apart, scale, bounds).estimate()
+    result["gap"] = mean_of(together - apart, scale, (low - high, high - low)).estimate()
+    behind = behind_the_best(columns, scale, high - low)
+    result["partners"] = [
+        {"partner": name, **mean_of(column, scale, bounds).estimate(), "behind_best_ci95": gap}
+        for name, column, gap in zip(names, columns, behind, strict=True)
+    ]

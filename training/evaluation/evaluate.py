@@ -1,33 +1,20 @@
 """How one agent does against some opponents."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from functools import partial
 from math import ceil, inf
 from typing import Any
 
-import numpy as np
-
-from chinchon_env.agents.resolve import BUILT_IN, AgentSource, Spec, find_agent
+from chinchon_env.agents.spec import BUILT_IN, Spec
 from chinchon_env.errors import InputError, brief
-from chinchon_env.records import RecordWriter
-from chinchon_env.spec import checks
 
-from ..agents import game_for
-from .common import (
-    DEFAULT_GAMES,
-    MAX_GAMES,
-    Agents,
-    Interrupted,
-    Result,
-    distinct,
-    listed,
-    named,
-    progress,
-    setting,
-)
-from .duel import Duel, require_teams
-from .seating import try_agent
+from ..agents import game_for, source_of
+from .arena import DEFAULT_GAMES, MAX_GAMES, Arena
+from .duel import MatchUp
+from .entrants import Agents, details_of, distinct, listed, named
+from .results import Against, Evaluation, whole
+from .score import Score
 
 _FEWEST_DEALS_FOR_PRECISION = 400
 
@@ -47,7 +34,7 @@ def evaluate(
     samples: bool = False,
     record: str | os.PathLike[str] | None = None,
     quiet: bool = True,
-) -> Result:
+) -> Evaluation:
     """Play an agent against each of some opponents, on the same deals.
 
     Args:
@@ -72,93 +59,84 @@ def evaluate(
         What `chinchon eval --json` prints. After Ctrl-C, the `KeyboardInterrupt` has what was
         finished as its attribute `result`.
     """
-    seed = checks.whole("seed", seed, 0, checks.MAX_SEED)
-    default_games = DEFAULT_GAMES if precision is None else MAX_GAMES
-    most = checks.whole("games", default_games if games is None else games, 1, MAX_GAMES)
     if precision is not None and not 0 < precision < inf:
         raise InputError(f"precision must be a number above 0, not {brief(precision)}")
+    if team and partner is not None:
+        raise InputError("with --team the agent is its own partner: give --team or --partner")
     if isinstance(against, str) or not isinstance(against, Sequence | Mapping):
         against = [] if against is None else [against]
-    entries = [(name, spec) for name, spec in listed(against) if spec is not None]
-    partners = [] if partner is None else [partner]
-    found, options = game_for([agent, *partners, *(spec for _, spec in entries)], game, rules)
-    require_teams(found, team, partner is not None)
+    own, opponents = (
+        listed([agent] if partner is None else [agent, partner], sample),
+        listed(against, sample),
+    )
+    found, options = game_for([spec for _, spec in own + opponents], game, rules)
+    opponents = opponents or listed([BUILT_IN + n for n in ("random", *found.baselines)], False)
+    sources = [named(source_of(spec, found), name) for name, spec in own + opponents]
+    if any(source.kind in ("factory", "object") for source in sources):
+        sources = distinct(sources)  # their names say nothing of which agent they are
+    mate = sources[1] if partner is not None else None
+    match_ups = [MatchUp(sources[0], other, mate, team) for other in distinct(sources[len(own) :])]
 
-    entries = entries or [(None, BUILT_IN + name) for name in ("random", *found.baselines)]
-    own, *mates = (find_agent(spec, found, sample=sample) for spec in (agent, *partners))
-    others = [named(find_agent(spec, found, sample=sample), name) for name, spec in entries]
-    own, mate, others = _told_apart(own, mates, others)
-    for other in others[1:]:
-        try_agent(other, found, options)
+    more = partial(_deals_to_precision, precision, games) if precision else None
+    arena = Arena(found, options, match_ups, seed)
+    arena.play(
+        DEFAULT_GAMES if games is None else games, quiet, keep=samples, more=more, record=record
+    )
+    return whole(evaluation_of(arena, match_ups[0], sample, precision, samples))
 
-    result = setting("eval", found, options, seed)
-    result |= {
-        "agent": own.name,
-        "details": own.details,
-        "seating": "team" if team else "partner" if mate else "rotation",
-        "partner": mate and mate.name,
-        "partner_details": mate and mate.details,
-        "sample": sample,
+
+def evaluation_of(
+    arena: Arena,
+    first: MatchUp,
+    sample: bool = False,
+    precision: float | None = None,
+    samples: bool = False,
+) -> Evaluation:
+    """The result of an `arena` whose match-ups differ from the `first` only in the opponent."""
+    return {
+        **arena.setting("eval", sample),
+        "agent": first.agent.name,
+        "details": details_of(first.agent),
+        "seating": "team" if first.team else "partner" if first.partner else "rotation",
+        "partner": first.partner.name if first.partner else None,
+        "partner_details": details_of(first.partner) if first.partner else None,
         "precision": precision,
-        "results": [],
+        "results": [_entry(score, precision, samples) for score in arena.scores + arena.unfinished],
     }
-    begun: list[tuple[Duel, AgentSource, list[float]]] = []
-    try:
-        with ExitStack() as stack:
-            write = stack.enter_context(RecordWriter(record)).write if record else None
-            for other in others:
-                with progress(f"against {other.name}", None if precision else most, quiet) as tick:
-                    how: Result = {"team": team, "partner": mate, "record": write, "tick": tick}
-                    duel, rewards = Duel(found, options, own, other, seed, **how), list[float]()
-                    begun.append((duel, other, rewards))
-                    keep = rewards.extend if samples else lambda by_deal: None
-                    if precision is None:
-                        duel.play(duel.deals_for(most), keep)
-                    else:
-                        _play_to_precision(duel, precision, games, keep)
-    except KeyboardInterrupt:
-        raise Interrupted(result | _results(begun, precision, samples)) from None
-    return result | _results(begun, precision, samples)
 
 
-def _told_apart(
-    own: AgentSource, mates: list[AgentSource], others: list[AgentSource]
-) -> tuple[AgentSource, AgentSource | None, list[AgentSource]]:
-    """No two opponents share a name. Across roles, one name is left only to one agent."""
-    everyone = [own, *mates, *others]
-    if any(source.details.get("kind") in ("factory", "object") for source in everyone):
-        own, *rest = distinct(everyone)  # their names say nothing of which agent they are
-        mates, others = rest[: len(mates)], rest[len(mates) :]
-    return own, next(iter(mates), None), distinct(others)
+def _entry(score: Score, precision: float | None, samples: bool) -> Against:
+    entry: Against = {
+        "against": score.match_up.against.name,
+        "opponent": details_of(score.match_up.against),
+        "games": score.deals * score.seatings,
+        "deals": score.deals,
+        **score.reward.estimate(),
+        "win_rate": score.wins.value,
+        "win_rate_ci95": list(score.wins.interval()),
+        "draw_rate": score.draws.value,
+        "rotation_gain": score.rotation_gain,
+        "figures": score.figures(),
+        "precision_reached": None if precision is None else _excess(score, precision) <= 1,
+    }
+    if samples:
+        entry["samples"] = score.samples.tolist()
+    return entry
 
 
-def _results(
-    begun: list[tuple[Duel, AgentSource, list[float]]], precision: float | None, samples: bool
-) -> Result:
-    entries = []
-    for duel, other, rewards in begun:
-        if duel.deals >= 2:
-            reached = None if precision is None else _excess(duel, precision) <= 1
-            entry = duel.result() | {"opponent": other.details, "precision_reached": reached}
-            entries.append(entry | ({"samples": list(map(float, rewards))} if samples else {}))
-    return {"results": entries}
-
-
-def _excess(duel: Duel, precision: float) -> float:
+def _excess(score: Score, precision: float) -> float:
     """How many times too wide the interval is."""
-    low, high = duel.reward.interval()
+    low, high = score.reward.interval()
     return min((high - low) / 2 / precision, 1e9)
 
 
-def _play_to_precision(
-    duel: Duel, precision: float, cap: int | None, samples: Callable[[np.ndarray], Any]
-) -> None:
+def _deals_to_precision(precision: float, cap: int | None, score: Score) -> int:
     """Chow and Robbins's rule: it looks at the interval's width and never at where it lies."""
-    wanted, most_deals = _FEWEST_DEALS_FOR_PRECISION, duel.deals_for(cap or MAX_GAMES)
-    while duel.deals < min(wanted, most_deals):
-        duel.play(min(wanted, most_deals) - duel.deals, samples)
-        if (excess := _excess(duel, precision)) <= 1:
-            return
-        if duel.deals * excess**2 > most_deals and cap is None:
-            raise InputError(f"a precision of {precision:g} would take over {MAX_GAMES:,} games")
-        wanted = ceil(duel.deals * min(1.05 * excess**2, 4))
+    most = score.deals_for(cap or MAX_GAMES)
+    if not score.deals:
+        return min(_FEWEST_DEALS_FOR_PRECISION, most)
+    if (excess := _excess(score, precision)) <= 1:
+        return 0
+    if score.deals * excess**2 > most and cap is None:
+        raise InputError(f"a precision of {precision:g} would take over {MAX_GAMES:,} games")
+    return min(ceil(score.deals * min(1.05 * excess**2, 4)), most) - score.deals

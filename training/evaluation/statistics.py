@@ -1,41 +1,26 @@
 """Means and ratios with 95% intervals, in constant memory."""
 
-from math import atan, comb, log, pi, sqrt, tan
+from math import comb, log, sqrt
 from statistics import NormalDist
 
 import numpy as np
 
+from .results import Estimate
+
 TAIL = 0.025
-Z = NormalDist().inv_cdf(0.975)
-_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447}
 _UNSEEN = 3.69  # what n samples never showed may yet happen 3.69 times in n: exp(-3.69) is 2.5%
 
 
 def student_t(freedom: float, tail: float = TAIL) -> float:
     """The point of Student's t, with so many degrees of `freedom`, that has `tail` above it."""
-    if tail != TAIL or not isinstance(freedom, int):
-        angles, below = _t_distribution(freedom)
-        return sqrt(freedom) * tan(np.interp(1 - tail, below, angles))
-    terms = (  # the usual case has a quick answer: the Cornish-Fisher series
-        (Z**3 + Z) / 4,
-        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-    )
-    return _SMALL_T.get(freedom) or Z + sum(t / freedom**k for k, t in enumerate(terms, 1))
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - tail))
 
 
-def student_cdf(point: float, freedom: float) -> float:
-    """The chance that Student's t, with so many degrees of `freedom`, is below `point`."""
-    below = float(np.interp(atan(abs(point) / sqrt(freedom)), *_t_distribution(freedom)))
-    return below if point >= 0 else 1 - below
-
-
-def _t_distribution(freedom: float) -> tuple[np.ndarray, np.ndarray]:
-    """Angles a, and the chance below t = sqrt(freedom) tan a. In a, the density is a cosine's
-    power, which is easy to sum."""
-    angles = np.linspace(0, min(pi / 2, 10 / sqrt(freedom)), 4_001)
-    sums = (np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)).cumsum()
-    return angles, 0.5 + 0.5 * np.append(0, sums) / sums[-1]
+def _skew_weight(comparisons: int) -> float:
+    """Of the first term of the Cornish-Fisher series for a studentised mean (Hall 1992)."""
+    return (2 * NormalDist().inv_cdf(1 - TAIL / comparisons) ** 2 + 1) / 6
 
 
 class Ratio:
@@ -81,11 +66,16 @@ class Ratio:
         """
         count, squares = self._sums[0, 1], self._residuals(2)
         reach = student_t(self.samples - 1, TAIL / comparisons) * sqrt(self.variance / self.samples)
-        skew = (2 * Z**2 + 1) / 6 * self._residuals(3) / squares / count if squares > 1e-9 else 0
+        skew = self._residuals(3) / squares / count if squares > 1e-9 else 0
+        skew *= _skew_weight(comparisons)
         least = self.least_reach + log(comparisons) * self.scale / count
         low = self.value - max(reach + max(-skew, 0), least)
         high = self.value + max(reach + max(skew, 0), least)
         return float(max(low, self.bounds[0])), float(min(high, self.bounds[1]))
+
+    def estimate(self) -> Estimate:
+        """As a result gives a mean reward."""
+        return {"mean_reward": self.value, "ci95": list(self.interval())}
 
     def _residuals(self, power: int) -> float:
         """The sum of (amount - value * count) ** power."""
@@ -106,18 +96,19 @@ class Statistic(Ratio):
             self.scale = max(sqrt(self.variance + prior), 1) * self._sums[0, 1] / self.samples
 
 
-def mean_of(
-    amounts: np.ndarray, scale: float, bounds: tuple[float, float], counts: np.ndarray | None = None
-) -> Ratio:
-    """The `Ratio` of [n] `amounts` and `counts`, with this `scale` and these `bounds`."""
+def mean_of(amounts: np.ndarray, scale: float, bounds: tuple[float, float]) -> Ratio:
+    """The `Ratio` of [n] `amounts`, with this `scale` and these `bounds`."""
     ratio = Ratio(*bounds)
     ratio.scale = scale
-    ratio.add(amounts, counts)
+    ratio.add(amounts)
     return ratio
 
 
-def widening(samples: int, comparisons: int) -> float:
-    """What the reach of a `Ratio`'s interval must be multiplied by, at most, for so many
-    `comparisons` to hold at once."""
-    by_t = student_t(samples - 1, TAIL / comparisons) / student_t(samples - 1)
-    return max(by_t, 1 + log(comparisons) / _UNSEEN)
+def behind_the_best(rewards: np.ndarray, scale: float, most: float) -> list[list[float]]:
+    """For [k, deals] `rewards`, the interval of each row's gap to the best, which is at `most` so.
+
+    The results choose the best, so the intervals must hold for every pair at once.
+    """
+    best, pairs = rewards.mean(1).argmax(), comb(len(rewards), 2)
+    gaps = [mean_of(rewards[best] - row, scale, (-most, most)).interval(pairs) for row in rewards]
+    return [[0.0, 0.0] if row == best else list(gap) for row, gap in enumerate(gaps)]

@@ -5,23 +5,30 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.agents.spec import AgentSpec
 from chinchon_env.errors import InputError
-from chinchon_env.spec.game import Game
 
-from ..agents import SAMPLE, folder_of, trained_for, with_search
+from ..config import BOOKKEEPING, Config
 
 PLAN, FORMAT = "sweep.json", 1
 """The file, beside the variants' folders, that says how many seeds each is to have."""
 MAX_SEEDS = 1_000
 
 
-class Seeds(NamedTuple):
-    """The finished runs of a variant, or any other agent alone."""
+class Side(NamedTuple):
+    """The finished runs of a variant, one for each training seed; or any other agent alone.
 
-    sources: list[AgentSource]
-    left_out: list[str]
-    """For each seed that is missing or unfinished, a sentence that names it."""
+    Attributes:
+        warnings: for each run that is left out, a sentence that names it and says why.
+        is_short: whether a seed is missing, unreadable or unfinished.
+        has_diverged: whether the loss of an unfinished one turned NaN.
+    """
+
+    seeds: list[AgentSpec]
+    warnings: list[str]
+    is_variant: bool = False
+    is_short: bool = False
+    has_diverged: bool = False
 
 
 def planned_seeds(sweep: Path) -> dict[str, int]:
@@ -39,53 +46,55 @@ def planned_seeds(sweep: Path) -> dict[str, int]:
     return {name: min(count, MAX_SEEDS) for name, count in seeds.items()}
 
 
-def runs_of(spec: Spec) -> list[Path]:
-    """The folders that the seeds of the variant `spec` have, or should have; else nothing."""
-    folder, _ = folder_of(spec)
-    if folder is None:
-        return []
+def side_of(spec: AgentSpec) -> Side:
+    """The agents that `spec` stands for."""
+    if spec.kind != "path" or not spec.target.is_dir() or not (runs := _runs_in(spec.target)):
+        return Side([spec], [])
+    from ..storage.runs import DIVERGED, newest_checkpoint
+
+    finished: dict[int, tuple[Path, Config]] = {}
+    lost, twins = dict[Path, str](), []
+    for run in runs:
+        try:
+            checkpoint = newest_checkpoint(run)
+        except InputError as error:
+            lost[run] = f"cannot be scored ({error})" if run.exists() else "is missing"
+            continue
+        if checkpoint.details.get("finished") is False:
+            fate = "has diverged" if (run / DIVERGED).exists() else "is unfinished"
+            lost[run] = f"{fate}, at step {checkpoint.steps:,}"
+            continue
+        config = checkpoint.config
+        _require_one_method(*next(iter(finished.values()), (run, config)), run, config)
+        # Weights from a loop of one's own do not say their seed.
+        seed = config.seed if checkpoint.header["updates"] else -1 - len(finished)
+        if (first := finished.setdefault(seed, (run, config))[0]) != run:
+            twins.append(f"{run} has the same training seed as {first}, and is left out")
+    warnings = [f"{run} {cause}, and is left out" for run, cause in lost.items()]
+    if not finished:
+        raise InputError(f"{spec.target} has no finished seed: {'; '.join(warnings)}")
+    seeds = [spec.at(run) for run, _ in finished.values()]
+    has_diverged = any((run / DIVERGED).exists() for run in lost)
+    return Side(seeds, warnings + twins, True, bool(lost), has_diverged)
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    """The folders that the seeds of a variant have, or should have by the sweep's plan."""
     if planned := planned_seeds(folder):
         example = folder / next(iter(planned))
         raise InputError(f"{folder} is a whole sweep: name one of its variants, such as {example}")
-    names = (re.fullmatch("seed_(0|[1-9][0-9]{0,2})", path.name) for path in folder.iterdir())
-    count = max((int(name[1]) + 1 for name in names if name), default=0)
-    whole = folder.resolve()
-    count = max(count, planned_seeds(whole.parent).get(whole.name, 0))
-    return [folder / f"seed_{number}" for number in range(count)]
+    names = {path.name for path in folder.iterdir() if re.fullmatch("seed_[0-9]+", path.name)}
+    count = planned_seeds(folder.resolve().parent).get(folder.resolve().name, 0)
+    names |= {f"seed_{number}" for number in range(count)}
+    return [folder / name for name in sorted(names, key=lambda name: (len(name), name))]
 
 
-def trained_for_each(spec: Spec) -> list[tuple[Spec, str, dict[str, object]]]:
-    """For `spec`, or each readable seed of that variant: it, and the game and rules of its run."""
-    if not (runs := runs_of(spec)):
-        return [(spec, *setting)] if (setting := trained_for(spec)) else []
-    found = []
-    for run in runs:
-        try:
-            found += trained_for_each(run)
-        except ValueError:  # `seeds_of` names it
-            continue
-    if not found:
-        raise InputError(f"no seed of {runs[0].parent} has a checkpoint that can be read")
-    return found
-
-
-def seeds_of(spec: Spec, game: Game, sample: bool) -> Seeds:
-    """The agents for `game` that `spec` stands for. With `sample`, they draw their moves."""
-    if not (runs := runs_of(spec)):
-        return Seeds([find_agent(spec, game, sample=sample)], [])
-    seeds, (_, suffix) = Seeds([], []), folder_of(spec)
-    for run in runs:
-        try:
-            source = find_agent(run, game, sample=sample or suffix == SAMPLE)
-        except ValueError as error:
-            cause = f"cannot be scored ({error})" if run.exists() else "is missing"
-            seeds.left_out.append(f"{run} {cause}, and is left out")
-            continue
-        if source.details.get("finished", True):
-            seeds.sources.append(with_search(source, game, suffix))
-        else:
-            steps = source.details["steps"]
-            seeds.left_out.append(f"{run} is unfinished, at step {steps:,}, and is left out")
-    if not seeds.sources:
-        raise InputError(f"{runs[0].parent} has no finished seed: {'; '.join(seeds.left_out)}")
-    return seeds
+def _require_one_method(first: Path, config: Config, run: Path, other: Config) -> None:
+    ours, theirs = config.as_dict(), other.as_dict()
+    free = ("seed", "device", *BOOKKEEPING, *(("seconds", "threads") if config.steps else ()))
+    for key, value in ours.items():
+        if key not in free and theirs[key] != value:
+            raise InputError(
+                f"the seeds of one side must share a config, but {first} has {key} = {value!r}, "
+                f"and {run} has {theirs[key]!r}"
+            )

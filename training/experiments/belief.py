@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from chinchon_env.agents.resolve import Spec
-from chinchon_env.errors import InputError, brief
+from chinchon_env.agents.resolve import find_agent
+from chinchon_env.agents.spec import Spec
+from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 
-from ..agents import checkpoint_of, checkpoint_source, game_for
-from ..evaluation.common import progress
+from ..agents import checkpoint_of, game_for
 from ..learning.belief import BeliefLearner
+from ..progress import progress
+from ..storage.checkpoint import Checkpoint, read_checkpoint
 from ..storage.outputs import CHECKPOINT, Output
-from ..storage.runs import own_checkpoints
 
 
 def learn_belief(
@@ -32,9 +33,9 @@ def learn_belief(
 
     Args:
         agent: a run's folder, a checkpoint or `pretrained`.
-        out: the `.safetensors` file to write. It replaces only another checkpoint. After Ctrl-C it
-            has what was learnt until then. It leaves out what only resuming needs, unless it
-            replaces a run's own checkpoint.
+        out: the `.safetensors` file to write, without what only resuming needs. If it exists, it
+            must hold the same weights, and is given the belief once that is finished. A new file
+            has what was learnt until a Ctrl-C.
         game: the game's name, which only `pretrained` needs.
         rules: its options, over those of the agent. By default, all the tables it was trained at.
         seconds: how long to learn; unused if `steps` is set.
@@ -51,15 +52,15 @@ def learn_belief(
     length = checks.whole("steps", steps, 0, 10**15), checks.real("seconds", seconds, 1e-3, 1e8)
     games = checks.whole("games", games, 2, 10**6)
     found, options = game_for([agent], game, rules)
-    if (checkpoint := checkpoint_of(agent, found)) is None:
-        raise InputError(f"a belief is kept in a checkpoint or run, and {brief(agent)} is neither")
-    player = checkpoint_source(str(agent), checkpoint, found, sample=False)
+    checkpoint = checkpoint_of(agent, found)
     Path(out).expanduser().parent.mkdir(parents=True, exist_ok=True)
     output = Output(out, CHECKPOINT)
-
+    _copy_in(output.path, checkpoint)
+    player = find_agent(checkpoint.path, found)
     learner = BeliefLearner(
         player, found, [options] if rules else checkpoint.config.options(), seed
     )
+
     measures: dict[str, Any] = {}
     try:
         with progress("learning a belief", steps or None, quiet, "decisions") as tick:
@@ -67,7 +68,19 @@ def learn_belief(
         measures = learner.measure(games)
     finally:
         about = {"steps": learner.steps, "seed": seed} | measures
-        if learner.steps:
-            is_in_a_run = output.path in own_checkpoints(output.path.parent.parent)
-            output.write(checkpoint.with_belief(learner.scorer.state_dict(), about, is_in_a_run))
+        copy = _copy_in(output.path, checkpoint)
+        if measures or (learner.steps and not copy):
+            weights = learner.scorer.state_dict()
+            output.write((copy or checkpoint).with_belief(weights, about, resumable=bool(copy)))
     return about
+
+
+def _copy_in(path: Path, checkpoint: Checkpoint) -> Checkpoint | None:
+    """What is at `path`, if anything. Another agent is refused."""
+    if not (path.is_file() and path.stat().st_size):
+        return None
+    copy = read_checkpoint(path)
+    ours, theirs = checkpoint.weights, copy.weights
+    if ours.keys() != theirs.keys() or not all(ours[name].equal(theirs[name]) for name in ours):
+        raise InputError(f"{path} holds other weights than {checkpoint.path}: name another file")
+    return copy

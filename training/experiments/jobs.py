@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
@@ -19,14 +20,14 @@ from tqdm import tqdm
 
 from chinchon_env.agents.resolve import import_users_module
 
-from ..agents import is_last
 from ..config import Config, load_config
+from ..interrupts import INTERRUPTED
 from ..learning.trainer import train
 from ..storage.metrics import METRICS
-from ..storage.runs import newest_checkpoint
+from ..storage.runs import locked, newest_checkpoint
 
 LOG = "sweep.log"
-_POLL_SECONDS, _TAIL_BYTES, _INTERRUPTED = 0.1, 8_192, 130
+_POLL_SECONDS, _TAIL_BYTES, _SECONDS_TO_SAVE = 0.1, 8_192, 60
 
 
 @dataclass
@@ -57,17 +58,17 @@ class Job:
     def is_finished(self) -> bool:
         """Whether the folder already holds the run's last checkpoint."""
         try:
-            return is_last(newest_checkpoint(self.folder))
+            return newest_checkpoint(self.folder).is_finished
         except (ValueError, OSError):
             return False
 
-    def start(self) -> "subprocess.Popen[bytes]":
-        """Begin the run, or go on with it. It saves and stops when its standard input closes."""
+    def start(self, leash: str) -> "subprocess.Popen[bytes]":
+        """Begin the run, or go on with it. It saves and stops when the lock `leash` is freed."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        arguments = [str(self.config_file), str(self.folder), str(self.seed), *self.imports]
+        arguments = [leash, str(self.config_file), str(self.folder), str(self.seed), *self.imports]
         with (self.folder / LOG).open("ab") as log:
             command = [sys.executable, "-P", "-m", __name__, *arguments]
-            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self.status = "running"
         return process
 
@@ -76,7 +77,7 @@ class Job:
         if status == 0 or was_stopped:
             self.status = "stopped" if status else "finished"
             return
-        causes = _last_lines(self.folder / LOG) if status > 0 and status != _INTERRUPTED else []
+        causes = _last_lines(self.folder / LOG) if status > 0 and status != INTERRUPTED else []
         self.status, self.error = "failed", (causes or [f"it was killed (status {status})"])[-1]
 
     def progress(self) -> float:
@@ -108,18 +109,20 @@ def run_jobs(jobs: Sequence[Job], at_once: int, quiet: bool) -> None:
         smoothing=0,
         disable=quiet or sys.stderr is None,
     )
+    scratch = TemporaryDirectory(prefix="chinchon-sweep-")
+    leash = FileLock(Path(scratch.name, "running"))  # the system frees it, however the sweep ends
+    leash.acquire()
     try:
         while waiting or running:
             while waiting and len(running) < at_once:
                 job = waiting.pop(0)
                 try:
-                    running.append((job, job.start()))
+                    running.append((job, job.start(leash.lock_file)))
                 except OSError as error:
                     job.status, job.error = "failed", str(error)
             time.sleep(_POLL_SECONDS)
             for job, process in running:
                 if process.poll() is not None:
-                    process.communicate()
                     job.end(process.returncode)
             running = [(job, process) for job, process in running if job.status == "running"]
             statuses = [job.status for job in jobs]
@@ -128,11 +131,10 @@ def run_jobs(jobs: Sequence[Job], at_once: int, quiet: bool) -> None:
             bar.update(sum(job.progress() for job in jobs) - bar.n)
     finally:
         bar.close()
-        for _, process in running:
-            process.terminate()
+        leash.release()
         for job, process in running:
             job.end(process.wait(), was_stopped=True)
-            process.communicate()
+        scratch.cleanup()
 
 
 def _last_lines(path: Path) -> list[str]:
@@ -142,22 +144,22 @@ def _last_lines(path: Path) -> list[str]:
     return []
 
 
-def _stop_with_the_sweep() -> None:
-    """Standard input closes when the sweep dies, however it was killed."""
-    os.read(0, 1)
+def _stop_with_the_sweep(leash: str) -> None:
+    with FileLock(leash):
+        pass  # so that the next run gets it too
     signal.raise_signal(signal.SIGTERM)
 
 
-def _train(config_file: str, folder: str, seed: str, *imports: str) -> int:
+def _train(leash: str, config_file: str, folder: str, seed: str, *imports: str) -> int:
     gc.freeze()  # or collecting torch's objects would add a second to stopping
-    threading.Thread(target=_stop_with_the_sweep, daemon=True).start()
+    threading.Thread(target=_stop_with_the_sweep, args=[leash], daemon=True).start()
     for module in imports:
         import_users_module(module)
     try:
-        with FileLock(Path(folder, ".sweep.lock")):  # a killed sweep's run may still be saving
+        with locked(Path(folder, ".sweep.lock"), _SECONDS_TO_SAVE):  # as a killed sweep's run may
             train(load_config(Path(config_file), seed=int(seed)), folder, resume=True, quiet=True)
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     return 0
 
 

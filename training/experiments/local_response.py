@@ -8,11 +8,12 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
 from ..belief.belief import Belief
-from ..belief.scorer import EVIDENCE
 from ..config import Config
-from ..evaluation.common import progress
-from ..evaluation.evaluate import evaluate
+from ..evaluation.arena import Arena
+from ..evaluation.duel import MatchUp
+from ..kits import kit_of
 from ..learning.belief import BeliefLearner
+from ..progress import progress
 from ..search.agent import Search
 
 _MOST_GAMES, _GAMES_TO_CHOOSE = 1_024, 400
@@ -41,10 +42,9 @@ def local_response(
         quiet: whether to do without a progress bar.
     """
     scorer = None
-    if game.name in EVIDENCE:
-        learner = BeliefLearner(
-            target, game, [options], config.seed, min(config.games, _MOST_GAMES)
-        )
+    if kit_of(game.name).evidence:
+        games = min(config.games, _MOST_GAMES)
+        learner = BeliefLearner(target, game, [options], config.seed, games)
         steps = -(-config.steps // 8)
         with progress("learning a belief", steps or None, quiet, "decisions") as tick:
             learner.learn(steps, config.seconds * 3 / 4, tick)
@@ -54,17 +54,17 @@ def local_response(
     is_quick = agent is not None and not is_search(agent)
     base = trained
     if is_quick and hasattr(agent, "probs"):
-        how: dict[str, Any] = {"game": game.name, "rules": options.as_dict()}
-        how["seed"] = config.seed ^ 1  # other deals, so that this choice cannot flatter the score
-        trial = evaluate(trained, target, games=_GAMES_TO_CHOOSE, **how)
-        base = trained if trial["results"][0]["mean_reward"] > 0 else target
+        # Other deals, so that this choice cannot flatter the score.
+        arena = Arena(game, options, [MatchUp(trained, target)], config.seed ^ 1)
+        if not arena.play(_GAMES_TO_CHOOSE).scores:
+            raise KeyboardInterrupt
+        base = trained if arena.scores[0].reward.value > 0 else target
 
     def make(env: Any, seed: int) -> Search:
         policy, opponent = base.make(env, seed), target.make(env, seed) if is_quick else None
-        policy.sample = False  # type: ignore[attr-defined]
         return Search(policy, env, seed, belief=scorer and Belief(scorer, env), opponent=opponent)
 
-    return AgentSource("local best response", make)
+    return AgentSource("local best response", "search", make)
 
 
 def is_search(agent: Any) -> bool:

@@ -1,6 +1,5 @@
 """Decisions a second, with the observation and the mask built at every decision."""
 
-import os
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,8 @@ from chinchon_env import make_agent
 from chinchon_env.envs.aec import CardGameEnv
 from chinchon_env.envs.batch import Batch
 from chinchon_env.spec.game import Game
+
+from ..machine import cores
 
 BATCH_SIZES = (1, 16, 256, 1_024, 4_096, 16_384)
 Work = Callable[[], int]
@@ -92,10 +93,7 @@ def speeds(game: Game, seconds: float) -> Iterator[Speed]:
     yield Speed("AEC loop", rate(aec_loop(game), seconds, time.perf_counter), {})
     for size in BATCH_SIZES:
         yield batch(f"batch of {size:,}", size)
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    for threads in range(1, min(cores, 16) + 1):
+    for threads in range(1, min(cores(), 16) + 1):
         both = batch("", 4_096, threads=threads)
         step_alone = both.decisions_per_second / both.shares["step"]
         yield Speed(f"step alone, 4,096 games, threads={threads}", step_alone, {})
@@ -109,7 +107,7 @@ def _training(game: Game, seconds: float) -> Speed:
     from ..config import load_config
     from ..learning.distributed import join_processes
     from ..learning.learner import Learner
-    from ..learning.machine import tuned_for_training
+    from ..learning.tuning import tuned_for_training
 
     config = load_config(game.name)
     with join_processes(config.device) as distributed, tuned_for_training(config.threads):

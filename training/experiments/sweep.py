@@ -4,22 +4,23 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
-
-import tomli_w
 
 from chinchon_env.agents.resolve import import_users_module
 from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 
 from ..config import Config, load_config
-from ..evaluation.common import Interrupted, Result
+from ..evaluation.results import Interrupted
 from ..evaluation.variants import FORMAT, MAX_SEEDS, PLAN, planned_seeds
-from ..learning.trainer import check_config
+from ..learning.keys import ignored_keys, like_stored, method_of
+from ..learning.preparation import check_config
+from ..machine import cores
 from ..storage.outputs import write_atomically
 from ..storage.runs import stored_config
 from .jobs import Job, run_jobs
@@ -38,7 +39,7 @@ def sweep(
     imports: Sequence[str] = (),
     launch: bool = True,
     quiet: bool = True,
-) -> Result:
+) -> dict[str, Any]:
     """Train `out/VARIANT/seed_K`, each in a process of its own. Call it again to go on.
 
     Args:
@@ -46,8 +47,9 @@ def sweep(
             `seed` plus K.
         out: the sweep's folder.
         seeds: the number of runs of each variant.
-        vary: values for some keys of the config. Each combination is a variant.
-        jobs: the number of runs at once.
+        vary: values for some keys of the config. Each combination is a variant, and no two
+            may be the same method.
+        jobs: the number of runs at once. Runs by the clock need a core for each of their threads.
         imports: the modules that register the config's network and algorithm.
         launch: if false, only the variants' configs are written, for a scheduler to run.
         quiet: whether to do without a progress bar.
@@ -63,12 +65,15 @@ def sweep(
     imports = [imports] if isinstance(imports, str) else list(imports)
     for module in imports:
         import_users_module(module)
-    folder, variants = Path(out).expanduser(), _variants(config, vary or {}, seeds)
-    for name, variant in variants.items():
-        try:  # a scheduler's runs may have a device that this machine lacks
-            check_config(variant if launch else variant.changed({"device": "cpu"}))
-        except ValueError as error:
-            raise InputError(f"variant {name}: {error}") from None
+    folder, variants = Path(out).expanduser(), variants_of(config, vary or {}, seeds)
+    if launch and not all(variant.steps for variant in variants.values()):
+        threads = max(variant.threads for variant in variants.values())
+        if (needed := min(jobs, seeds * len(variants)) * threads) > max(cores(), threads):
+            raise InputError(
+                f"{needed} threads at once would share {cores()} cores, so runs by the clock would "
+                "get unequal computing: give fewer --jobs, or train by --steps"
+            )
+    _check_variants(variants, launch)
     _write_plan(folder, variants, seeds)
 
     # Seed by seed, so that a sweep that is cut short has as many runs of each variant.
@@ -77,7 +82,7 @@ def sweep(
         for k, (name, own) in product(range(seeds), variants.items())
     ]
 
-    def result() -> Result:
+    def result() -> dict[str, Any]:
         entries = [run.as_dict() for name in variants for run in runs if run.variant == name]
         return {"format": FORMAT, "kind": "sweep", "partial": False, "runs": entries}
 
@@ -89,7 +94,7 @@ def sweep(
     return result()
 
 
-def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> dict[str, Config]:
+def variants_of(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> dict[str, Config]:
     """Each variant's config, by its folder's name."""
     for key, values in vary.items():
         if key == "seed":
@@ -103,15 +108,36 @@ def _variants(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> 
     for values in product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
         name = _folder_name(changes)
-        try:
-            variant = config.changed(changes)
-        except ValueError as error:
-            raise InputError(f"variant {name}: {error}") from None
-        for other, its_config in variants.items():
-            if its_config == variant or other.casefold() == name.casefold():
-                raise InputError(f"the variants {other} and {name} are the same")
-        variants[name] = variant
+        if other := next((each for each in variants if each.casefold() == name.casefold()), None):
+            raise InputError(f"the variants {other} and {name} are the same")
+        with _naming(name):
+            variants[name] = config.changed(changes)
     return variants
+
+
+def _check_variants(variants: Mapping[str, Config], run_here: bool) -> None:
+    """Refuse one that cannot run, and two that would learn the same."""
+    methods: dict[str, dict[str, Any]] = {}
+    for name, config in variants.items():
+        with _naming(name):
+            method = method_of(check_config(config, run_here))
+        if other := next((each for each in methods if methods[each] == method), None):
+            ours, theirs = config.as_dict(), variants[other].as_dict()
+            reasons = [
+                f", as {key} is ignored: {reason}"
+                for key, reason in ignored_keys(config).items()
+                if ours[table := key.partition(".")[0]] != theirs[table]
+            ]
+            raise InputError(f"the variants {other} and {name} are the same{''.join(reasons[:1])}")
+        methods[name] = method
+
+
+@contextmanager
+def _naming(variant: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"variant {variant}: {error}") from None
 
 
 def _folder_name(changes: Mapping[str, Any]) -> str:
@@ -141,11 +167,13 @@ def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> Non
         path = folder / f"{name}.toml"
         if name not in planned and any((folder / name).glob("seed_*")):
             raise InputError(f"{folder / name} holds runs that no sweep made: choose another --out")
-        if path.exists() and (stored := load_config(path)) != config:
-            was, now = stored.as_dict(), config.as_dict()
-            key = next(key for key in now if was.get(key) != now[key])
+        stored = load_config(path) if path.exists() else config
+        was, now = stored.as_dict(), like_stored(config, stored).as_dict()
+        if stored.options() == config.options():
+            now["tables"] = was["tables"]
+        if key := next((key for key in now if was[key] != now[key]), None):
             raise InputError(
-                f"{folder / name} was swept with {key} = {was.get(key)!r}, so it cannot go on with "
+                f"{folder / name} was swept with {key} = {was[key]!r}, so it cannot go on with "
                 f"{now[key]!r}: choose another --out"
             )
     folder.mkdir(parents=True, exist_ok=True)
@@ -154,5 +182,4 @@ def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> Non
     write_atomically(folder / PLAN, plan.encode())
     for name, config in variants.items():
         if not (path := folder / f"{name}.toml").exists():
-            seed = config.seed if config.seed < 2**63 else str(config.seed)  # TOML's limit
-            write_atomically(path, tomli_w.dumps(config.as_dict() | {"seed": seed}).encode())
+            write_atomically(path, config.as_toml())

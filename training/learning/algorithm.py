@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from chinchon_env.errors import InputError
 
 from ..config import Config
-from ..networks.decisions import Decisions
+from ..networks.decisions import Decisions, Recording
 from ..networks.model import Model
+from ..seeds import Learnt
 from .collector import Collector
 from .distributed import Distributed
 from .episodes import Episodes
@@ -20,6 +21,7 @@ from .optimiser import Optimiser
 from .rollout import Rollout
 
 _WARM_UP = 0.01
+_MOST_WAITING = 32  # decisions a game; beyond that, the oldest are dropped
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Run:
     config: Config
     model: Model
     distributed: Distributed
+    collector: Collector
 
 
 class Algorithm(nn.Module):
@@ -48,18 +51,38 @@ class Algorithm(nn.Module):
         progress: how far the run has come, from 0 to 1.
         rng: a NumPy generator, seeded anew for each update and rank.
         needs: what else to collect: `"state"`, a column that shows all hands, and `"episodes"`.
+        samples: whether it learns a mixed policy, so that its checkpoints draw their moves.
     """
 
     needs: tuple[str, ...] = ()
-    collector: Collector
+    samples = False
 
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.config, self.model, self._distributed = run.config, run.model, run.distributed
+        self.collector, self._models = run.collector, 1
         self.inputs: dict[str, str] = {}
         """The SHA-256 of each file that it reads. Resuming refuses a change."""
-        self._models = 1
+        self.learnt: Learnt = {}
+        """The evaluation deals among what it reads."""
+        self.waiting: Decisions | None = None
+        """Decisions whose targets were not yet known. The next rollout begins with them."""
+        self._latest: Rollout | None = None
+        self._uncounted = 0  # of the latest rollout's decisions
         self.begin_update(0, 0.0, np.random.default_rng(0))
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        """The keys of a `config` that make no difference to it, and so cannot be varied in a sweep.
+
+        A subclass does not inherit them.
+        """
+        return ()
+
+    @staticmethod
+    def completed(config: Config) -> Config:
+        """A new run's `config`, with any keys that the algorithm sets itself."""
+        return config
 
     def update(self) -> None:
         """Gather decisions, usually with `collect`, and learn from them with `descend`."""
@@ -80,12 +103,21 @@ class Algorithm(nn.Module):
 
     def collect(self) -> Rollout:
         """Play `horizon` moves in each of the `games`, and give the learner's decisions."""
+        collector, waiting, self.waiting, self._latest = self.collector, self.waiting, None, None
+        recording = Recording(len(waiting or ()) + self.config.games * self.config.horizon)
+        if waiting:
+            waiting["deal"] = waiting["slot"] // collector.simulator.seats
+            recording.add(waiting)
         self.eval()
-        with torch.no_grad():
-            rollout, new = self.collector.collect(self.act, self.updates, self.rng)
+        with torch.no_grad(), collector.clock("policy"):
+            for batch in collector.play(self.updates, self.rng, self.needs):
+                batch["choice"] = self.act(batch)
+                recording.add(batch)
         self.train()
-        self.steps += new
-        return rollout
+        self._latest = Rollout(recording.decisions(), collector.ledger.paid())
+        self.steps += len(self._latest) - self._counted_ahead(waiting)
+        self._uncounted = 0
+        return self._latest
 
     def finished_episodes(self) -> Episodes:
         """Those that the latest `collect` finished, if `needs` names `episodes`."""
@@ -123,7 +155,9 @@ class Algorithm(nn.Module):
     def log(self, **measures: Tensor | float) -> None:
         """Add `measures` to this update's metrics, each as the mean of all that it is given."""
         for name, value in measures.items():
-            self._logged[name].append(torch.as_tensor(value).detach().float().mean())
+            self._logged[name].append(
+                torch.as_tensor(value).detach().float().mean().to(self._distributed.device)
+            )
 
     def new_model(self) -> Model:
         """Another network of the same kind, with the present weights of `model`."""
@@ -149,8 +183,17 @@ class Algorithm(nn.Module):
             if (is_nan & ~np.isnan(rollout.payoffs)).any():
                 raise FloatingPointError(f"the target {name!r} is no longer a number (NaN)")
             is_unknown |= is_nan
-        self.collector.carry_over(rollout, np.flatnonzero(is_unknown))
+        if rollout is self._latest:
+            unknown = np.flatnonzero(is_unknown)
+            self.waiting = rollout.as_noted(unknown[-_MOST_WAITING * self.config.games :])
+            uncounted = len(unknown) - self._counted_ahead(self.waiting)
+            self.steps, self._uncounted = self.steps + self._uncounted - uncounted, uncounted
         return np.flatnonzero(~is_unknown)
+
+    def _counted_ahead(self, waiting: Decisions | None) -> int:
+        """A decision counts as a step once it is learnt from. Only each seat's latest, which the
+        next rollout is sure to follow up, counts while it waits."""
+        return min(len(waiting or ()), self.config.games * self.collector.simulator.seats)
 
     # The rest is for the trainer.
 
@@ -161,7 +204,9 @@ class Algorithm(nn.Module):
         optimisers = []
         for group in groups:
             if weights := [w for w in group if w.requires_grad and w not in taken]:
-                optimisers.append(Optimiser(self.config.optimiser, weights, self))
+                optimisers.append(
+                    Optimiser(self.config.optimiser, weights, self, self.config.max_grad_norm)
+                )
                 taken.update(weights)
         if not optimisers:
             raise InputError(f"{self.model.name} has no weights to train")
@@ -169,11 +214,15 @@ class Algorithm(nn.Module):
 
     def begin_update(self, updates: int, progress: float, rng: np.random.Generator) -> None:
         self.updates, self.progress, self.rng = updates, progress, rng
-        self.steps = 0
+        self.steps: int = 0
         self._logged: dict[str, list[Tensor]] = defaultdict(list)
 
-    def measures(self) -> dict[str, float]:
+    def end_update(self) -> dict[str, float]:
+        """Gives the update's measures, and lets go of its rollout."""
+        if not (self.steps or self._latest):
+            name = self.config.algorithm
+            raise InputError(f"update() of the algorithm {name!r} must call collect()")
+        self._latest = None
         means = {name: float(torch.stack(values).mean()) for name, values in self._logged.items()}
-        return {k: v for k, v in means.items() if np.isfinite(v)} | {
-            "learning_rate": self.learning_rate
-        }
+        measures = {name: mean for name, mean in means.items() if np.isfinite(mean)}
+        return measures | {"learning_rate": self.learning_rate}

@@ -21,8 +21,8 @@ from chinchon_env.spec.options import Options
 from ..belief.scorer import WorldScorer, contrastive_loss
 from ..evaluation.statistics import mean_of
 from ..seeds import MONITORING, derive, training_episodes
-from .machine import tuned_for_training
 from .optimiser import Optimiser
+from .tuning import tuned_for_training
 
 Array = np.ndarray
 _DECOYS, _LEARNING_RATE = 15, 0.01
@@ -94,7 +94,9 @@ class BeliefLearner:
         losses, each = [], max(games // len(self._tables), 2)
         for table, options in enumerate(self._tables):
             for first in range(0, each, self._games):
-                lanes = table * each + np.arange(first, min(first + self._games, each))
+                lanes = table * each + np.arange(
+                    first, min(first + self._games, each), dtype=np.int64
+                )
                 play = self._self_play(options, MONITORING + (lanes << 20), 1)
                 positions = next(islice(play, _SETTLING_TURNS, None))
                 losses.append(contrastive_loss(self._scores(positions, table, first)).numpy())
@@ -117,7 +119,7 @@ class BeliefLearner:
         game, seed = self._game, self._seed
         env = CardGameEnv(game, **options.as_dict())
         simulator = Simulator(game, [options], len(episodes))
-        runner = Runner(simulator, [seat_agent(self._agent, game, options, seed)], skip_forced=True)
+        runner = Runner(simulator, [seat_agent(self._agent, game, options, seed)])
         simulator.start(simulator.all, seed, episodes)
         for turn in count():
             rows = runner.to_decision(simulator.all)

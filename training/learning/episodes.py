@@ -1,17 +1,13 @@
 """Episodes kept as their seeds and moves, which are small, and played again for learning."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from chinchon_env.agents.player import Inputs
-from chinchon_env.errors import InputError, unknown
-from chinchon_env.records import read_records
+from chinchon_env.errors import InputError
 from chinchon_env.simulator import Simulator
-from chinchon_env.spec.game import Game
-from chinchon_env.spec.options import Options
 
 from ..networks.decisions import Decisions
 from ..networks.model import Model
@@ -42,11 +38,9 @@ class Episodes(NamedTuple):
 
     def select(self, rows: Array) -> Self:
         lengths, starts = self.lengths[rows], (self.lengths.cumsum() - self.lengths)[rows]
-        places = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(
-            lengths.sum()
-        )
+        shifts = np.repeat(starts - (lengths.cumsum() - lengths), lengths)
         by_episode = {name: getattr(self, name)[rows] for name in self._fields[:-1]}
-        return self._replace(**by_episode, moves=self.moves[places])
+        return self._replace(**by_episode, moves=self.moves[shifts + np.arange(len(shifts))])
 
     def draw(self, decisions: int, rng: np.random.Generator) -> Array:
         """The numbers of random episodes that hold about so many imitated decisions."""
@@ -61,7 +55,7 @@ def play_again(simulator: Simulator, episodes: Episodes) -> Iterator[tuple[int, 
     """
     starts, lineup = episodes.lengths.cumsum() - episodes.lengths, episodes.asked.astype(np.int64)
     for turn in range(episodes.lengths.max()):
-        rows = np.flatnonzero(episodes.lengths > turn)
+        rows = simulator.all[episodes.lengths > turn]
         actions = episodes.moves[starts[rows] + turn].astype(np.int64)
         if simulator.first_illegal(rows, actions) is not None:
             raise InputError("a stored move is not legal")
@@ -89,8 +83,7 @@ def replay(
         ledger.settle(moved)
         wanted, moved = episodes.imitated[rows, simulator.states["player"][rows]], rows
         if not model.is_recurrent:
-            legal = np.unpackbits(simulator.states["legal"][rows].view(np.uint8), axis=1)
-            wanted &= np.count_nonzero(legal, axis=1) > 1
+            wanted &= np.count_nonzero(simulator.masks(rows), axis=1) > 1
         if len(rows := rows[wanted]):
             parts.append(part := model.prepare(inputs(simulator, rows, simulator.observe(rows))))
             part["deal"], part["action"] = ledger.deals[rows], actions[wanted]
@@ -101,35 +94,3 @@ def replay(
     is_made = decisions.moves["action"] == decisions["action"][decisions.rows]
     decisions["choice"] = is_made.nonzero()[:, 0] - decisions.starts
     return Rollout(decisions, ledger.paid())
-
-
-def read_episodes(
-    path: Path, game: Game, agent: str
-) -> tuple[Episodes, list[Options], dict[int, Any]]:
-    """A record file's episodes, their list of rules, and their chosen deals.
-
-    The seats of `agent` are imitated, or all if it is empty. Episodes without any are left out.
-    """
-    rows: list[tuple[int, ...]] = []
-    moves, deals = bytearray(), {}
-    rules: dict[Options, int] = {}
-    names: dict[str, None] = {}
-    for record in read_records(path):
-        if record.game != game.name:
-            raise InputError(f"{path} holds a game of {record.game}, not of {game.name}")
-        names |= dict.fromkeys(record.agents)
-        imitated = sum((agent in ("", name)) << seat for seat, name in enumerate(record.agents))
-        if imitated and record.actions:
-            if record.deal is not None:
-                deals[len(rows)] = record.deal
-            index = rules.setdefault(game.options.of(record.rules), len(rules))
-            rows.append((record.seed, record.episode, index, imitated, len(record.actions)))
-            moves += bytes(map(game.action_id, record.actions))
-    if not rows:
-        raise InputError(
-            unknown("agent", agent, names) if agent and names else f"{path} has no moves"
-        )
-    seeds, numbers, index, bits, lengths = np.array(rows, np.uint64).view(np.int64).T
-    seats = bits[:, None] >> np.arange(max(options.seats for options in rules)) & 1 == 1
-    episodes = Episodes(seeds, numbers, index, np.ones_like(seats), seats, lengths, np.array(moves))
-    return episodes, list(rules), deals

@@ -12,16 +12,19 @@ from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.errors import InputError
 
 from ..config import Config
+from ..networks.decisions import Decisions
 from ..networks.model import Model
-from ..seeds import derive
-from ..storage.checkpoint import Checkpoint, encode_checkpoint
+from ..networks.trial import require_room, try_model
+from ..seeds import derive, learnt_from
+from ..storage.checkpoint import LEARNT, Checkpoint, encode_checkpoint
+from ..storage.tensors import load_state, prefixed, under
 from .algorithm import Algorithm, Run
 from .algorithms import ALGORITHMS
 from .collector import Collector
 from .distributed import Distributed
 from .opponents import OpponentPool
-from .state import load_state, prefixed, under
-from .trial import try_model
+from .rollout import Rollout
+from .saved_games import restore_games, save_games
 
 _WEIGHTS, _MOVES, _DROPOUT = range(3)
 _NETWORK = "algorithm.model.network."
@@ -43,28 +46,43 @@ class Learner:
         distributed: Distributed,
         sources: Mapping[str, AgentSource],
         start: Checkpoint | None = None,
+        *,
+        runs_here: bool = True,
     ) -> None:
         """`start` gives the first weights, and `sources` the agents that the config names."""
         self.config, self.distributed, self.sources = config, distributed, sources
         self.updates = self.steps = 0
         self.seconds = 0.0
         with self._seeded(_WEIGHTS):
-            self.model = Model.build(config)
+            self.model = Model.build(config).to(distributed.device)
             if start:
                 start.load_into(self.model)
-            try_model(self.model.to(distributed.device))
-            run = Run(config, self.model, distributed)
+            try_model(self.model.eval())
+            if runs_here:
+                require_room(self.model)
+            pool = OpponentPool(config, sources, self.model)
+            self.collector = Collector(config, self.model, pool, distributed.rank)
+            run = Run(config, self.model, distributed, self.collector)
             self.algorithm: Algorithm = ALGORITHMS.make(
                 config.algorithm, run, config.algorithm_args
             )
         self.algorithm.to(distributed.device).make_optimisers()
-        self._pool = OpponentPool(config, sources, self.model)
-        self.collector = Collector(
-            config, self.model, self._pool, distributed.rank, self.algorithm.needs
-        )
-        self.algorithm.collector = self.collector
         hashes = {name: source.details.get("sha256") for name, source in sources.items()}
         self.inputs = {name: sha for name, sha in hashes.items() if sha} | self.algorithm.inputs
+        inherited = start.origin.learnt if start else {}
+        self.learnt = learnt_from([*inherited.items(), *self.algorithm.learnt.items()])
+        vars(self.model.network)[LEARNT] = self.learnt
+        self._compile()
+
+    def _compile(self) -> None:
+        """Run each kernel on nothing, so that none is compiled on the run's clock."""
+        collector = self.collector
+        nothing = collector.runner.to_decision(collector.simulator.all[:0])
+        collector.simulator.first_illegal(nothing, nothing)
+        collector.runner.move(nothing, nothing)
+        collector.decisions(nothing, self.algorithm.needs)
+        columns = dict.fromkeys(("legal", "deal", "slot"), torch.from_numpy(nothing))
+        Rollout(Decisions(columns, {}), collector.ledger.paid()).returns(torch.zeros(0))
 
     @property
     def progress(self) -> float:
@@ -79,12 +97,8 @@ class Learner:
         with self._seeded(_DROPOUT, *place), torch.enable_grad(), self.collector.clock("update"):
             self.algorithm.train().update()
         self.algorithm.eval()
-        if not self.algorithm.steps:
-            raise InputError(
-                f"update() of the algorithm {self.config.algorithm!r} must call collect()"
-            )
         self.updates += 1
-        return self.algorithm.steps, self.algorithm.measures()
+        return self.algorithm.steps, self.algorithm.end_update()
 
     @contextmanager
     def _seeded(self, *purpose: int) -> Iterator[None]:
@@ -101,18 +115,20 @@ class Learner:
     def snapshot(self) -> Snapshot:
         if not all(weight.isfinite().all() for weight in self.algorithm.parameters()):
             raise FloatingPointError(f"a weight of {self.model.name} is no longer a number (NaN)")
-        tensors = self.algorithm.state_dict(prefix="algorithm.") | prefixed(
-            "past.", self._pool.save()
-        )
-        tensors |= prefixed("games.", self.collector.save())
+        tensors = self.algorithm.state_dict(prefix="algorithm.")
+        tensors |= prefixed("past.", self.collector.pool.save())
+        tensors |= prefixed("games.", save_games(self.collector, self.algorithm.waiting))
         # A run by steps leaves the time out, so that it always makes the very same file.
         seconds = None if self.config.steps else self.seconds
         progress = {"updates": self.updates, "steps": self.steps, "seconds": seconds}
+        plays = "sample" if self.algorithm.samples else "best"
         copies = {
             k: v.detach().cpu().clone(memory_format=torch.contiguous_format)
             for k, v in tensors.items()
         }
-        return Snapshot(progress | {"inputs": self.inputs}, copies)
+        return Snapshot(
+            progress | {"inputs": self.inputs, "learnt": self.learnt, "plays": plays}, copies
+        )
 
     def checkpoint(self, snapshot: Snapshot) -> bytes:
         """All ranks must call this together. Of the later ones, it keeps what differs."""
@@ -120,14 +136,9 @@ class Learner:
         resume = {k: v for k, v in first.items() if not k.startswith((_NETWORK, "games."))}
         for rank, own in enumerate([first, *others]):
             resume |= prefixed(f"games.{rank}.", under("games.", own))
-            resume |= {
-                f"ranks.{rank}.{name}": tensor
-                for name, tensor in own.items()
-                if not (
-                    name.startswith("games.")
-                    or (name in first and torch.equal(tensor, first[name]))
-                )
-            }
+            for name, tensor in own.items():
+                if not (name.startswith("games.") or (name in first and tensor.equal(first[name]))):
+                    resume[f"ranks.{rank}.{name}"] = tensor
         return encode_checkpoint(self.model, snapshot.progress, under(_NETWORK, first), resume)
 
     def resume_from(self, checkpoint: Checkpoint) -> None:
@@ -139,14 +150,12 @@ class Learner:
                 )
         self.updates, self.steps = checkpoint.header["updates"], checkpoint.steps
         rank, tensors = self.distributed.rank, checkpoint.resume
-        tensors = (
-            prefixed(_NETWORK, checkpoint.weights) | tensors | under(f"ranks.{rank}.", tensors)
-        )
+        tensors |= prefixed(_NETWORK, checkpoint.weights) | under(f"ranks.{rank}.", tensors)
         try:
             self.seconds = float(checkpoint.header["seconds"] or 0)
             load_state(self.algorithm, under("algorithm.", tensors))
-            self._pool.restore(under("past.", tensors))
+            self.collector.pool.restore(under("past.", tensors))
             if games := under(f"games.{rank}.", tensors):  # a rank that is new keeps its new games
-                self.collector.restore(games)
+                self.algorithm.waiting = restore_games(self.collector, games, self.algorithm.needs)
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"training cannot resume from {checkpoint.path}: {error!r}") from None

@@ -10,8 +10,10 @@ from tqdm import tqdm
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.errors import printable
 
-from ..evaluation.duel import Duel
-from ..networks.policy import Policy
+from ..evaluation.duel import Duel, MatchUp
+from ..evaluation.entrants import isolated
+from ..evaluation.score import Score
+from ..policy import Policy
 from ..seeds import MONITORING
 from ..storage.metrics import Line, MetricsWriter
 from ..storage.runs import RunFolder
@@ -25,6 +27,7 @@ class RunLogger:
     def __init__(self, learner: Learner, run: RunFolder, stack: ExitStack, quiet: bool) -> None:
         self.run, self._learner, self._score = run, learner, ""
         self._metrics = MetricsWriter(run.folder, learner.updates)
+        stack.callback(self._metrics.close)
         learner.seconds = learner.seconds or self._metrics.seconds
         self._has_config = learner.updates == 0
         if self._has_config:
@@ -52,11 +55,8 @@ class RunLogger:
                 "a run ends with a whole update, of up to %s decisions (games x horizon), so it "
                 "may go beyond %s steps", f"{an_update:,}", f"{config.steps:,}",
             )  # fmt: skip
-        if (
-            rate
-            and (new := config.learning_rate * (1 - learner.progress)) > 1.5 * rate
-            and learner.progress > 0.02
-        ):
+        new = config.learning_rate * (1 - learner.progress)
+        if rate and new > 1.5 * rate and learner.progress > 0.02:
             _log.warning(
                 "the schedules fit the run's length, so the learning rate leaps from %.2g to "
                 "%.2g; to go on gently, lower learning_rate", rate, new,
@@ -84,14 +84,16 @@ class RunLogger:
         self._bar.update(min(self._learner.progress, 1) - self._bar.n)
 
     def _monitor(self) -> Line:
-        config, model = self._learner.config, self._learner.model
-        own, against = (
-            AgentSource("the learner", partial(Policy, model)),
-            self._learner.sources[config.monitor],
+        learner, config = self._learner, self._learner.config
+        game, options = learner.model.game, config.options()[0]
+        policy = partial(Policy, learner.model, sample=learner.algorithm.samples)
+        against, _ = isolated(learner.sources[config.monitor], game, options)
+        match_up = MatchUp(AgentSource("the learner", "checkpoint", policy), against)
+        duel, score = (
+            Duel(game, options, match_up, config.seed, MONITORING),
+            Score(game, options, match_up),
         )
-        duel = Duel(
-            model.game, config.options()[0], own, against, config.seed, first_episode=MONITORING
-        )
-        duel.play(duel.deals_for(config.monitor_games))
-        low, high = duel.reward.interval()
-        return {"score": duel.reward.value, "score_low": low, "score_high": high}
+        for played in duel.play(score.deals_for(config.monitor_games)):
+            score.add(played)
+        low, high = score.reward.interval()
+        return {"score": score.reward.value, "score_low": low, "score_high": high}

@@ -15,7 +15,7 @@ from chinchon_env.simulator import Observations, Simulator
 from ..config import PAST, SELF, Config
 from ..networks.decisions import Decisions
 from ..networks.model import Model
-from .state import load_state, under
+from ..storage.tensors import load_state, under
 
 Array = np.ndarray
 LEARNER = 0
@@ -25,7 +25,7 @@ _SNAPSHOTS, _UPDATES_A_SNAPSHOT = 8, 50
 class PastSelf:
     """A player with the weights that the learner had after some update."""
 
-    name = PAST
+    name, is_watchful = PAST, False
 
     def __init__(self, config: Config, device: torch.device, born: int) -> None:
         with torch.random.fork_rng(devices=[]):
@@ -91,7 +91,7 @@ class OpponentPool:
             past.rng = rng
 
     def _add_past_self(self, born: int) -> None:
-        self.past.append(PastSelf(self._config, self._model.memories.device, born))
+        self.past.append(PastSelf(self._config, self._model.device, born))
         self.past[-1].model.network.load_state_dict(self._model.network.state_dict())
 
     def save(self) -> dict[str, Tensor]:
@@ -109,6 +109,6 @@ class OpponentPool:
             self._add_past_self(born)
             if (flat := tensors.get(f"{place}.flat")) is not None:  # as format 1 has it
                 parameters = self.past[-1].model.parameters()
-                nn.utils.vector_to_parameters(flat.to(self._model.memories.device), parameters)
+                nn.utils.vector_to_parameters(flat.to(self._model.device), parameters)
             elif saved := under(f"{place}.", tensors):
                 load_state(self.past[-1].model, saved)

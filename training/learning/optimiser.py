@@ -1,4 +1,6 @@
-"""Adam, or Muon for the hidden layers and Adam for the rest, on one flat gradient.
+"""Adam, or Muon for the matrices and Adam for the rest, on one flat gradient.
+
+Muon's author keeps it from the output layer. Here a policy's head learns better with it.
 
 A small network's step is mostly overhead, and one vector makes it a few calls, one of them the
 exchange between ranks. torch's own Muon works in bfloat16, which many CPUs only emulate.
@@ -9,10 +11,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-_MOMENTUM, _MAX_NORM = 0.9, 1.0
+_MOMENTUM = 0.9
 _SQUARES_AND_DECAY = {"muon": (0.99, 0.05), "adamw": (0.99, 0.05), "adam": (0.999, 0.0)}
 _QUINTIC, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients of Keller Jordan's Muon
-_SMALLEST_HIDDEN = 8
+_SMALLEST_SIDE = 8
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -34,18 +36,19 @@ class Optimiser(nn.Module):
     square: Tensor
     count: Tensor
 
-    def __init__(self, kind: str, weights: Sequence[Tensor], owner: nn.Module) -> None:
+    def __init__(
+        self, kind: str, weights: Sequence[Tensor], owner: nn.Module, max_norm: float = 1
+    ) -> None:
         super().__init__()
+        self._max_norm = max_norm or float("inf")
         self.weights, self._sizes = list(weights), [weight.numel() for weight in weights]
         self._squares, self._decay = _SQUARES_AND_DECAY[kind]
         lookups = (nn.Embedding, nn.EmbeddingBag)
         tables = {id(part.weight) for part in owner.modules() if isinstance(part, lookups)}
-        self._hidden = [
+        self._matrices = [
             place
             for place, weight in enumerate(weights if kind == "muon" else ())
-            if weight.ndim == 2
-            and min(weight.shape) >= _SMALLEST_HIDDEN
-            and id(weight) not in tables
+            if weight.ndim == 2 and min(weight.shape) >= _SMALLEST_SIDE and id(weight) not in tables
         ]
         self.register_buffer("mean", torch.zeros(sum(self._sizes), device=weights[0].device))
         self.register_buffer("square", torch.zeros_like(self.mean))
@@ -61,14 +64,17 @@ class Optimiser(nn.Module):
         norm = float(gradient.norm())
         if not norm < float("inf"):
             raise FloatingPointError("the loss is no longer a number (NaN)")
-        gradient, count = gradient * min(1, _MAX_NORM / (norm + 1e-12)), int(self.count.add_(1))
+        gradient, count = (
+            gradient * min(1, self._max_norm / (norm + 1e-12)),
+            int(self.count.add_(1)),
+        )
         self.mean.lerp_(gradient, 1 - _MOMENTUM)
         self.square.lerp_(gradient.square(), 1 - self._squares)
 
         spread = (self.square / (1 - self._squares**count)).add_(1e-16).sqrt_()
         moves = self._parts(self.mean.div(1 - _MOMENTUM**count).div_(spread))
         ahead = self._parts(gradient.lerp(self.mean, _MOMENTUM))
-        for place in self._hidden:
+        for place in self._matrices:
             # The factor gives the step about the size of Adam's, so one rate serves both.
             moves[place] = _orthogonalised(ahead[place]) * (0.2 * max(ahead[place].shape) ** 0.5)
         is_used = torch.stack(torch._foreach_norm(self._parts(gradient))).tolist()

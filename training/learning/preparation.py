@@ -1,34 +1,44 @@
 """All that is looked up, tried and checked before a run writes anything."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from chinchon_env.agents.resolve import AgentSource, Spec, find_agent
+from chinchon_env.agents.resolve import AgentSource, find_agent
+from chinchon_env.agents.spec import AgentSpec, Spec, parse_agent
 from chinchon_env.errors import InputError
+from chinchon_env.spec.game import Game
 from chinchon_env.spec.registry import find_game
 
-from ..agents import checkpoint_of, former_name
-from ..config import Config
-from ..evaluation.seating import try_agent
+from ..agents import checkpoint_of, shipped_for
+from ..config import MAX_TABLES, Config
+from ..evaluation.entrants import try_agent
 from ..networks.model import Architecture
 from ..storage.checkpoint import Checkpoint, decode_checkpoint
 from ..storage.runs import RunFolder, open_run
+from .algorithms import ALGORITHMS
 from .distributed import Distributed, join_processes
+from .keys import FIXED, like_stored
 from .learner import Learner
 
 Agents = Mapping[str, Spec | AgentSource]
 _log = logging.getLogger(__name__)
 
 
-def check_config(config: Config) -> None:
-    """Raise what `train` would raise of a new run, and write nothing."""
-    start = _initial_weights(config)
-    config = _with_network_of(start, config)
-    with join_processes(config.device) as distributed:
-        Learner(config, distributed, _tried_agents(config, {}), start)
+def check_config(config: Config, runs_here: bool = True) -> Config:
+    """Raise what `train` would raise of a new run, and give the config that the run would have.
+
+    Another machine's run may have a device, and more memory, than this one.
+    """
+    config, start = _new_run(config)
+    tried = config if runs_here else config.changed({"device": "cpu", "games": MAX_TABLES})
+    with join_processes(tried.device) as distributed:
+        Learner(tried, distributed, _tried_agents(tried, {}, {}), start, runs_here=runs_here)
+    return config
 
 
 def prepare(
@@ -45,10 +55,7 @@ def prepare(
         if folder.exists():
             run = stack.enter_context(open_run(folder, resume))
             resumed = run.newest()
-        start = resumed or _initial_weights(config)  # `init` may be gone when a run resumes
-        config = _with_network_of(start if config.init else None, config)
-        if run and resumed:
-            run.check_same_run(resumed.config, config)
+        config, start = (_same_run(config, resumed), resumed) if resumed else _new_run(config)
     told = distributed.exchange(json.dumps([config.as_dict(), bool(resumed)]).encode())[0]
     settings, resumes = json.loads(told)
     config = Config.of(settings)
@@ -56,9 +63,8 @@ def prepare(
         start = start or decode_checkpoint(folder, raw)
 
     tried = config if distributed.leads else config.changed({"monitor": ""})
-    learner = Learner(
-        config, distributed, _tried_agents(tried, agents, start if resumes else None), start
-    )
+    hashes = start.header.get("inputs", {}) if start and resumes else {}
+    learner = Learner(config, distributed, _tried_agents(tried, agents, hashes), start)
     first = json.loads(distributed.exchange(json.dumps(learner.inputs).encode())[0])
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
@@ -73,36 +79,51 @@ def prepare(
     return learner, run
 
 
-def _initial_weights(config: Config) -> Checkpoint | None:
-    if not config.init:
-        return None
-    game = find_game(config.game)
-    if (checkpoint := checkpoint_of(config.init, game)) is None:
-        raise InputError(
-            f"init = {config.init!r} is not a checkpoint, a run's folder or pretrained"
-        )
-    checkpoint.check_game(game)
-    return checkpoint
+def _new_run(config: Config) -> tuple[Config, Checkpoint | None]:
+    """The config, with what its algorithm and its `init` set; and that checkpoint."""
+    try:
+        start = checkpoint_of(config.init, find_game(config.game)) if config.init else None
+    except InputError as error:
+        raise InputError(f"init = {config.init!r}: {error}") from None
+    if start:
+        network = Architecture.of(start.config)._replace(hints=start.config.hints and config.hints)
+        config = config.changed(network._asdict())
+    return ALGORITHMS.find(config.algorithm).completed(config), start
 
 
-def _with_network_of(start: Checkpoint | None, config: Config) -> Config:
-    if start is None:
-        return config
-    architecture = Architecture.of(start.config)
-    return config.changed(
-        architecture._replace(hints=architecture.hints and config.hints)._asdict()
-    )
+def _same_run(asked: Config, resumed: Checkpoint) -> Config:
+    """The config to resume with. Its `init` is not read, and may be gone by now."""
+    stored, config = resumed.config, like_stored(asked, resumed.config)
+    if config.init:
+        config = config.changed({"hints": stored.hints and config.hints})
+    has_same_rules = config.options() == stored.options()
+    for name in FIXED:
+        was, now = getattr(stored, name), getattr(config, name)
+        if was != now and not (name in ("rules", "tables") and has_same_rules):
+            raise InputError(
+                f"{resumed.path.parent.parent} was trained with {name} = {was!r}, so it cannot "
+                f"resume with {now!r}; to go on from its weights, start a new run with init"
+            )
+    return config
 
 
 def _tried_agents(
-    config: Config, given: Agents, resumed: Checkpoint | None = None
+    config: Config, given: Agents, hashes: Mapping[str, str]
 ) -> dict[str, AgentSource]:
     """Each name is resolved once, so that a run which goes on training cannot change under us."""
     game, sources = find_game(config.game), {}
     for name in filter(None, dict.fromkeys([*config.other_agents(), config.monitor])):
-        former = former_name(name, game, resumed) if resumed else None
-        if former and name in given:
-            raise InputError(f"{name} has moved on since this run began: to resume, name {former}")
-        sources[name] = find_agent(former or given.get(name, name), game)
+        agent = (
+            given[name] if name in given else _as_it_was(parse_agent(name), game, hashes.get(name))
+        )
+        sources[name] = find_agent(agent, game)
         try_agent(sources[name], game, config.options()[0])
     return sources
+
+
+def _as_it_was(spec: AgentSpec, game: Game, sha256: str | None) -> AgentSpec:
+    """`pretrained` moves on with the releases, but a run resumes against the one that it met."""
+    for generation, path in shipped_for(game).items() if spec.kind == "pretrained" else ():
+        if spec.target is None and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
+            return replace(spec, target=generation)
+    return spec

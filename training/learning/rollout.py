@@ -72,7 +72,7 @@ class Rollout:
     """
 
     def __init__(self, decisions: Decisions, paid: Array) -> None:
-        self.decisions = decisions
+        self.decisions, self._noted = decisions, {*decisions.columns, *decisions.moves}
         deals, slots = (decisions[name].cpu().numpy() for name in ("deal", "slot"))
         seat_in_deal = deals * paid.shape[1] + slots % paid.shape[1]
         self.payoffs = paid.reshape(-1)[seat_in_deal]
@@ -83,6 +83,12 @@ class Rollout:
 
     def __getitem__(self, name: str) -> Tensor:
         return self.decisions[name]
+
+    def as_noted(self, rows: Array) -> Decisions:
+        """Some of its decisions, without the columns that have been added since they were made."""
+        chosen = self.decisions.select(rows)
+        parts = chosen.columns, chosen.moves
+        return Decisions(*({k: v for k, v in part.items() if k in self._noted} for part in parts))
 
     def returns(self, values: Tensor | None = None, trace: float | Tensor = 1.0) -> Tensor:
         """[n] undiscounted returns along each seat's own decisions; NaN where not yet known.

@@ -1,6 +1,5 @@
 """The training loop: update, keep track of it, and save."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -15,14 +14,13 @@ from torch import nn
 from chinchon_env.errors import WrongTypeError, brief
 
 from ..config import Config
+from ..interrupts import StopRequests
+from ..storage.runs import DIVERGED
 from .distributed import RankLostError, join_processes
 from .learner import Learner
 from .logger import RunLogger
-from .machine import tuned_for_training
-from .preparation import check_config, prepare
-from .stopping import StopRequests
-
-__all__ = ["TrainingError", "check_config", "train"]
+from .preparation import prepare
+from .tuning import tuned_for_training
 
 Callback = Callable[[dict[str, Any], nn.Module], Any]
 
@@ -51,6 +49,7 @@ def train(
         quiet: show no progress bar.
         callbacks: each is called as `callback(metrics, network)` after every update, on rank 0,
             with that update's line of metrics. If one returns False, training saves and stops.
+            If one raises, training saves, and you get that exception.
         agents: objects or factories that some names in `opponents` or `monitor` stand for.
 
     Returns:
@@ -65,17 +64,20 @@ def train(
         learner, run = prepare(config, folder, resume, agents or {}, distributed, stack)
         try:
             logger = RunLogger(learner, run, stack, quiet) if run else None
-            _Loop(learner, logger, callbacks, StopRequests(stack)).run()
+            failure = _Loop(learner, logger, callbacks, StopRequests(stack)).run()
         except FloatingPointError as error:
+            if run:
+                (folder / DIVERGED).touch()
             advice = (
                 f"The last checkpoint in {folder} is good: resume it with a lower learning_rate"
             )
             raise TrainingError(f"{error}. {advice}") from None
         except OSError as error:
             cause = error if isinstance(error, RankLostError) else error.strerror or error
-            raise TrainingError(
-                f"{cause}. The run in {folder} can be resumed (--resume)"
-            ) from error
+            advice = f"The run in {folder} can be resumed (--resume)"
+            raise TrainingError(f"{cause}. {advice}") from error
+    if failure:
+        raise failure
     return folder
 
 
@@ -94,13 +96,12 @@ class _Loop:
     ) -> None:
         self._learner, self._logger, self._stop = learner, logger, stop
         self._distributed, self._callbacks = learner.distributed, callbacks if logger else ()
-        learner.seconds = json.loads(
-            self._distributed.exchange(json.dumps(learner.seconds).encode())[0]
-        )
+        learner.seconds = float(self._distributed.exchange(str(learner.seconds).encode())[0])
         self._snapshot, self._saved_at = learner.snapshot(), perf_counter()
         self._is_saved = learner.updates > 0
 
-    def run(self) -> None:
+    def run(self) -> Exception | None:
+        """Train to the end, or until a callback stops it. Gives what that raised, if anything."""
         learner, is_alone = self._learner, self._distributed.size == 1
         self._save()
         while learner.progress < 1:
@@ -119,18 +120,15 @@ class _Loop:
                 self._logger.write(line)
 
             # The ranks agree on whether to save, and to stop.
-            news = torch.tensor(
-                [self._is_due(), is_ended, self._stop.is_requested], dtype=torch.int64
-            )
+            news = torch.tensor([self._is_due(), is_ended, self._stop.is_requested]).long()
             is_due, is_ended, is_interrupted = self._distributed.total(news).tolist()
             if is_due or is_ended or is_interrupted or learner.progress >= 1:
                 self._save()
-            if failure:
-                raise failure
             if is_interrupted and learner.progress < 1:
                 raise KeyboardInterrupt
             if is_ended:
-                return
+                return failure
+        return None
 
     def _update(self) -> dict[str, Any]:
         """The ranks agree on the count, and on the first one's clock."""
@@ -150,10 +148,7 @@ class _Loop:
             try:
                 answer = callback(dict(line), self._learner.model.network)
             except Exception as error:
-                name = getattr(callback, "__name__", type(callback).__name__)
-                failure = TrainingError(f"the callback {name} raised {error!r}")
-                failure.__cause__ = error
-                return True, failure
+                return True, error
             is_ended |= answer is False or answer is np.False_
         return is_ended, None
 
@@ -168,9 +163,5 @@ class _Loop:
         if not self._is_saved:
             content = self._learner.checkpoint(self._snapshot)
             if self._logger:
-                steps, every = (
-                    self._snapshot.progress["steps"],
-                    self._learner.config.checkpoint_steps,
-                )
-                self._logger.run.write_checkpoint(steps, content, every)
+                self._logger.run.write_checkpoint(self._snapshot.progress["steps"], content)
             self._is_saved, self._saved_at = True, perf_counter()

@@ -6,22 +6,16 @@ from torch import nn
 
 from .registry import C, Registry
 
-NETWORKS = Registry(
-    "network",
-    nn.Module,
-    __name__,
-    (
-        *("mlp", "recurrent", "attention"),
-        *("card_scorer", "lookahead_scorer", "move_scorer", "gated_scorer"),
-    ),
-)
+NETWORKS = Registry("network", nn.Module, __name__, ("mlp", "recurrent", "attention"))
 
 
 def register_network(name: str) -> Callable[[C], C]:
     """A class decorator that lets configs and checkpoints name a `torch.nn.Module`.
 
     The class is made as `Class(env, **network_args)`, where `env` is an idle game with the names,
-    layouts and rules. `forward(obs)` takes a dict of tensors: `observation` (float32 [n, size]),
+    layouts and rules. If it takes `width` or `move_width`, it is given the config's.
+
+    `forward(obs)` takes a dict of tensors: `observation` (float32 [n, size]),
     `action_mask` (int8 [n, actions]) and whatever the attribute `extras` names. It returns logits
     [n, actions], of which only the legal count, and values [n].
 

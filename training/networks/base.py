@@ -1,12 +1,15 @@
 """What our own networks share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chinchon_env.core.layout import Feature, Layout
 from chinchon_env.errors import InputError
+from chinchon_env.spec.game import Game
 
 Array = np.ndarray
 Features = dict[str, Tensor]
@@ -19,10 +22,10 @@ class FeatureNetwork(nn.Module):
     ONNX; and compiled, which is many times quicker and lets training make them only once.
     """
 
-    def __init__(self, env: Any, game: str) -> None:
+    def __init__(self, env: Any, game: Game) -> None:
         super().__init__()
-        if env.game_name != game:
-            raise InputError(f"it is for {game}, not {env.game_name}")
+        if env.game_name != game.name:
+            raise InputError(f"it is for {game.name}, not {env.game_name}")
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
         """Of n positions, and of the m legal moves: `actions[i]` in the position `rows[i]`."""
@@ -50,10 +53,26 @@ class Constants(nn.Module):
     def __init__(self, **arrays: Array) -> None:
         super().__init__()
         for name, array in arrays.items():
-            self.register_buffer(name, torch.tensor(array), persistent=False)
+            kind = torch.int64 if array.dtype.kind == "i" else None  # NumPy's may have 32 bits
+            self.register_buffer(name, torch.tensor(array, dtype=kind), persistent=False)
 
     def __getattr__(self, name: str) -> Any:
         return super().__getattr__(name)
+
+
+def layout_of(**sizes: int) -> Layout:
+    """Features of these `sizes`, end to end. Both twins find a feature's place by its name."""
+    return Layout(*(Feature(name, (size,), "") for name, size in sizes.items()))
+
+
+def laid_out(layout: Layout, **parts: Tensor) -> Tensor:
+    """[n, `layout.size`, ...], from each feature's [n, size, ...] part."""
+    return torch.cat([parts[name] for name in layout.blocks], 1)
+
+
+def blocks_of(observations: Tensor, layout: Layout) -> Callable[[str], Tensor]:
+    """A function that gives a block of n `observations` by its name."""
+    return lambda name: observations[:, layout.blocks[name].slice]
 
 
 def output_layer(inputs: int, outputs: int) -> nn.Linear:

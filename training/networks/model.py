@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -37,13 +38,10 @@ class Architecture(NamedTuple):
         return cls(*(getattr(config, key) for key in cls._fields))
 
     def arguments(self) -> dict[str, Any]:
-        """Our own networks take their sizes from the config's own keys."""
-        kind = NETWORKS.find(self.network)
+        """Each width goes to a network that takes it, unless it is 0."""
+        takes = inspect.signature(NETWORKS.find(self.network)).parameters
         sizes = {"width": self.width, "move_width": self.move_width}
-        takes = (
-            inspect.signature(kind).parameters if kind.__module__.startswith(__package__) else ()
-        )
-        return {key: size for key, size in sizes.items() if key in takes} | self.network_args
+        return {k: size for k, size in sizes.items() if size and k in takes} | self.network_args
 
 
 class Model(nn.Module):
@@ -54,6 +52,7 @@ class Model(nn.Module):
     """
 
     memories: Tensor
+    rows_at_once = 4_096
 
     def __init__(self, network: nn.Module, env: Any, config: Config, value_unit: float) -> None:
         """`value_unit` is the reward that the network's value of 1 stands for."""
@@ -63,7 +62,7 @@ class Model(nn.Module):
         self.is_recurrent = callable(getattr(network, "initial_memory", None))
         try:
             self.reads = self.game.extras_in(getattr(network, "extras", ()), *RUNNER_EXTRAS)
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.extras = tuple(dict.fromkeys(self.reads + RUNNER_EXTRAS * self.is_recurrent))
         blocks = self.game.observation.blocks.items()
@@ -81,7 +80,14 @@ class Model(nn.Module):
 
     def sharing_weights(self) -> "Model":
         """The same network, with memories of its own."""
-        return Model(self.network, self.env, self.config, self.value_unit).to(self.memories.device)
+        return Model(self.network, self.env, self.config, self.value_unit).to(self.device)
+
+    @property
+    def device(self) -> torch.device:
+        """Where the network is, also if a user has moved it."""
+        return next(
+            chain(self.network.parameters(), self.network.buffers(), [self.memories])
+        ).device
 
     @property
     def with_slots(self) -> Any:
@@ -105,27 +111,45 @@ class Model(nn.Module):
             decisions[INPUT + name] = rows
         for name in obs.keys() & RUNNER_EXTRAS:
             decisions[name] = obs[name]
-        return decisions.to(self.memories.device)
+        return decisions.to(self.device)
 
     @torch.no_grad()
-    def step(self, decisions: Decisions, remember: bool = True) -> tuple[LegalPolicy, Tensor]:
-        """For acting: one decision of each of n seats, whose memories move on if `remember`."""
+    def step(self, decisions: Decisions) -> tuple[LegalPolicy, Tensor]:
+        """For acting in training: one decision of each of n seats, whose memories move on."""
         if not self.is_recurrent:
-            logits, values, _ = self._run(decisions, None)
-        else:
-            slots = decisions["slot"]
-            if (needed := int(slots.max()) + 1) > len(self.memories):
-                more = self.initial_memory(needed - len(self.memories))
-                self.memories = torch.cat([self.memories.to(more.dtype), more])
-            decisions[self.memory_column] = self.memories[slots]
-            logits, values, memory = self._run(decisions, decisions[self.memory_column])
-            if remember:
-                self.memories[slots] = memory
-        if not (logits.exp2().sum() + values.sum()).isfinite():  # quick, but it may overflow
-            best = LegalPolicy(logits, decisions).max(logits)
-            if not (best.isfinite().all() and values.isfinite().all()):
-                raise FloatingPointError(f"the output of {self.name} is no longer a number (NaN)")
-        return LegalPolicy(logits, decisions), values
+            return self._decide(decisions, None)[:2]
+        slots = decisions["slot"]
+        if (needed := int(slots.max()) + 1) > len(self.memories):
+            more = self.initial_memory(needed - len(self.memories))
+            self.memories = torch.cat([self.memories.to(more.dtype), more])
+        decisions[self.memory_column] = self.memories[slots]
+        policy, values, self.memories[slots] = self._decide(decisions, self.memories[slots])
+        return policy, values
+
+    @torch.no_grad()
+    def infer(self, obs: dict[str, Array]) -> dict[str, Array]:
+        """For a `Policy`, which keeps the memories itself. Doubles hold those of any dtype."""
+        decisions, memory = self.prepare(obs), None
+        if self.is_recurrent:
+            memory = torch.from_numpy(obs["memory"]).to(self.initial_memory(1))
+        policy, values, memory = self._decide(decisions, memory)
+        probs = np.zeros(obs["action_mask"].shape, np.float32)
+        probs[obs["action_mask"] != 0] = policy.log_probs.exp().cpu().numpy()
+        found = {"probs": probs, "value": values.cpu().numpy()}
+        return found | ({"memory": memory.cpu().double().numpy()} if self.is_recurrent else {})
+
+    def blank_memory(self) -> Array:
+        return self.initial_memory(1)[0].detach().cpu().double().numpy()
+
+    def _decide(
+        self, decisions: Decisions, memory: Tensor | None
+    ) -> tuple[LegalPolicy, Tensor, Any]:
+        logits, values, memory = self._run(decisions, memory)
+        policy = LegalPolicy(logits, decisions)
+        may_overflow = not (logits.exp2().sum() + values.sum()).isfinite()  # a quick first test
+        if may_overflow and not (policy.max(logits).isfinite().all() and values.isfinite().all()):
+            raise FloatingPointError(f"the output of {self.name} is no longer a number (NaN)")
+        return policy, values, memory
 
     def forward(self, decisions: Decisions) -> tuple[LegalPolicy, Tensor]:
         """For learning. A recurrent network runs along each seat's decisions, in their order."""
@@ -177,7 +201,7 @@ class Model(nn.Module):
                 f"initial_memory({count}) of {self.name} must give a tensor of {count} rows, "
                 f"not {_described(memory)}"
             )
-        return memory.to(self.memories.device)
+        return memory.to(self.device)
 
     def _check(self, outputs: Any, shapes: dict[str, tuple[int, ...]]) -> None:
         is_list = isinstance(outputs, tuple | list)

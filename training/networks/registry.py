@@ -7,14 +7,22 @@ from typing import Any, TypeVar
 
 from chinchon_env.errors import InputError, WrongTypeError, brief, plain, unknown
 
+from ..kits import modules_of_games
+
 C = TypeVar("C", bound=type)
 
 
 class Registry:
-    """Each name in `built_in` is a module of `package`, which registers it when it is imported."""
+    """Each name in `general` is a module of `package`, which registers it when it is imported.
 
-    def __init__(self, noun: str, base: type, package: str, built_in: tuple[str, ...]) -> None:
-        self._noun, self._base, self._package, self._built_in = noun, base, package, built_in
+    Attributes:
+        built_in: the module of each of those names, and of each that a game's kit lists.
+    """
+
+    def __init__(self, noun: str, base: type, package: str, general: tuple[str, ...]) -> None:
+        self._noun, self._base = noun, base
+        self.built_in = {name: f"{package}.{name}" for name in general}
+        self.built_in |= modules_of_games(f"{noun}s")
         self._classes: dict[str, type] = {}
         self._names: dict[type, str] = {}
 
@@ -27,7 +35,7 @@ class Registry:
             if not (isinstance(kind, type) and issubclass(kind, self._base)):
                 base = self._base.__name__
                 raise WrongTypeError(f"{self._noun} {name!r} must be a subclass of {base}")
-            if plain(name) in self._built_in and not kind.__module__.startswith(self._package):
+            if self.built_in.get(plain(name), kind.__module__) != kind.__module__:
                 raise InputError(f"{name!r} is a built-in {self._noun}: choose another name")
             self._classes[plain(name)], self._names[kind] = kind, plain(name)
             return kind
@@ -35,11 +43,11 @@ class Registry:
         return add
 
     def find(self, name: str) -> Any:
-        if name in self._built_in:
-            import_module(f".{name}", self._package)  # it may load its game's engine
+        if name in self.built_in:
+            import_module(self.built_in[name])  # it may load its game's engine
         if name not in self._classes:
             raise InputError(
-                f"{unknown(self._noun, name, dict.fromkeys([*self._built_in, *self._classes]))}. "
+                f"{unknown(self._noun, name, dict.fromkeys([*self.built_in, *self._classes]))}. "
                 f"If it is your own, first import the module that calls register_{self._noun}; on "
                 "the command line, add --import MODULE"
             )

@@ -34,7 +34,7 @@ class Quit(Exception):
 class InteractiveGame:
     """The person's `Player`. All that is printed comes from their own view and public moves."""
 
-    name, has_memory = "human", True
+    name, has_memory, is_watchful = "human", True, False
 
     def __init__(
         self, game: Game, options: Options, seat: int, others: Mapping[int, Player], helper: Adviser
@@ -44,7 +44,8 @@ class InteractiveGame:
         self._simulator, self._terminal = Simulator(game, [options], 1), Terminal(self._presenter)
         self._actions: list[str] = []
         self._seats = range(options.seats)
-        self._runner = Runner(self._simulator, [others.get(s, self) for s in self._seats], False)
+        players = [others.get(seat, self) for seat in self._seats]
+        self._runner = Runner(self._simulator, players, self._moved)
         self._runner.lineup[0] = self._seats
         company = "".join(f", {seat_name(s)} is {short_name(p.name)}" for s, p in others.items())
         self._terminal.say(f"You are {seat_name(seat)}{company}. {_HELP}")
@@ -56,17 +57,24 @@ class InteractiveGame:
         simulator.start(simulator.all, seed, episode)
         state = simulator.state(0)
         print()
-        seat, deals, view = int(state.player), 0, simulator.view(0, self._seat)
-        for _, [action] in self._runner.play(simulator.all):
-            self._actions.append(self._game.actions[action])
-            self._report(seat, self._actions[-1], view, same_deal=state.deals == deals)
-            if state.deals > deals:
-                self._show(scene_of(simulator, 0, self._seat, result=True))
-                print()
-            seat, deals, view = int(state.player), int(state.deals), simulator.view(0, self._seat)
+        self._before = int(state.player), 0, simulator.view(0, self._seat)
+        self._runner.play(simulator.all)
         reward = state.rewards[self._seat]
         verdict = "You win" if reward > 0 else "You lose" if reward < 0 else "It is a draw"
         print(self._terminal.styled(f"{verdict}: your reward is {round(reward, 3):g}.", "bold"))
+
+    def _moved(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        simulator, state, (seat, deals, view) = (
+            self._simulator,
+            self._simulator.state(0),
+            self._before,
+        )
+        self._actions.append(self._game.actions[actions[0]])
+        self._report(seat, self._actions[-1], view, same_deal=state.deals == deals)
+        if state.deals > deals:
+            self._show(scene_of(simulator, 0, self._seat, result=True))
+            print()
+        self._before = int(state.player), int(state.deals), simulator.view(0, self._seat)
 
     def record(self) -> Record:
         """The latest episode, as far as it has come."""

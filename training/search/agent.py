@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 
 from chinchon_env import determinize
-from chinchon_env.envs.batch import Batch, repeats
+from chinchon_env.agents.protocol import is_stateless
+from chinchon_env.envs.batch import Batch, joined, repeats
 from chinchon_env.errors import WrongTypeError
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
+from ..kits import kit_of
+from ..policy import playing
 from .rollouts import roll_out
 
 Array = np.ndarray
@@ -27,31 +30,27 @@ MAX_WORLDS = 1_000_000
 _GAMES_AT_ONCE = 2_048
 
 
-def _defaults(game: Game) -> dict[str, float]:
-    if game.name == "chinchon":  # a deal moves a match's reward only a little
-        return {"worlds": 256, "candidates": 2, "doubt": 0.02, "temperature": 0.003}
-    return {"worlds": 96, "candidates": 3, "doubt": 0.01, "temperature": 0.07}
-
-
 def worlds_for(game: Game, worlds: Any = None) -> int:
     """The checked number of `worlds`, or the default of `game`."""
-    worlds = _defaults(game)["worlds"] if worlds is None else worlds
+    worlds = kit_of(game.name).search.worlds if worlds is None else worlds
     return checks.whole("a search's worlds", worlds, 1, MAX_WORLDS)
 
 
 class Search:
-    """The agent `AGENT+search`. Its moves depend on its inputs and its seed alone.
+    """The agent `AGENT+search`. Its move in a row depends on that row and its seed alone.
 
     Args:
-        policy: an agent with `probs`, such as `load_agent` gives for a checkpoint.
+        policy: an agent with `probs`, such as `load_agent` gives for a checkpoint. Ours play
+            their best moves in the rollouts.
         env: any environment of the game and rules.
         seed: of the imagined deals.
         worlds: the deals imagined for a decision: by default 256 in Chinchón, and 96 in Sasaki.
         candidates: the most moves that are tried: 2 and 3.
         doubt: a move is tried only if the policy gives it more than this: 0.02 and 0.01.
         temperature: the reward that a unit of log-probability is worth: 0.003 and 0.07.
-        belief: `belief(obs, samples, seed)` gives a batch of imagined games for n rows of `obs`,
-            as `determinize` does. The default is the policy's own `belief`, or else `determinize`.
+        belief: `belief(obs, samples, seed)` gives a batch of imagined games, as `determinize`
+            does. It is given one row at a time. The default is the policy's own `belief`, or
+            else `determinize`.
         evaluator: `evaluator(games)` gives [n] values for seat 0, in a batch of imagined games
             where it has just made a candidate move. The default plays the deal out with the policy.
         opponent: an agent to play the other seats in those rollouts.
@@ -75,20 +74,36 @@ class Search:
             raise WrongTypeError(
                 f"search needs probabilities, and {type(policy).__name__} has no probs"
             )
-        self._game = game_of(env)[0]
-        given = {"candidates": candidates, "doubt": doubt, "temperature": temperature}
-        chosen = _defaults(self._game) | {k: v for k, v in given.items() if v is not None}
-        self.worlds = worlds_for(self._game, worlds)
-        self.candidates = checks.whole("candidates", chosen["candidates"], 2, _GAMES_AT_ONCE)
-        self.doubt = checks.real("doubt", chosen["doubt"], 0, 1)
-        self.temperature = checks.real("temperature", chosen["temperature"], 1e-9, 1e9)
-        self.policy, self._seed = policy, checks.seed_or_entropy(seed)
-        self.belief = belief or getattr(policy, "belief", None) or partial(determinize, env)
+        game = game_of(env)[0]
+        given: dict[str, Any] = {
+            "candidates": candidates,
+            "doubt": doubt,
+            "temperature": temperature,
+        }
+        chosen = kit_of(game.name).search._replace(
+            **{k: v for k, v in given.items() if v is not None}
+        )
+        self.worlds = worlds_for(game, worlds)
+        self.candidates = checks.whole("candidates", chosen.candidates, 2, _GAMES_AT_ONCE)
+        self.doubt = checks.real("doubt", chosen.doubt, 0, 1)
+        self.temperature = checks.real("temperature", chosen.temperature, 1e-9, 1e9)
+        self.policy, self._seed = playing(policy, sample=False), checks.seed_or_entropy(seed)
+        self.origin, belief = (
+            getattr(policy, "origin", None),
+            belief or getattr(policy, "belief", None),
+        )
+        self.belief = belief or partial(determinize, env)
         self.evaluator, self.opponent = evaluator, opponent
+        self._parts = [part for part in (policy, belief, evaluator, opponent) if part is not None]
         own = tuple(getattr(policy, "extras", ()))
         carried = {"house", *getattr(opponent, "extras", ())}  # into the imagined games
-        self.extras = own + tuple(n for n in self._game.extras if n in carried and n not in own)
+        self.extras = own + tuple(n for n in game.extras if n in carried and n not in own)
         self._has_memory = "slot" in own
+
+    @property
+    def stateless(self) -> bool:
+        """Whether each of its parts declares that it keeps nothing between calls."""
+        return all(map(is_stateless, self._parts))
 
     def act(self, obs: Mapping[str, Any]) -> Any:
         """The best move in `obs`: an int for one row, or [n]."""
@@ -130,12 +145,10 @@ class Search:
 
     def _values(self, policy: Any, obs: Obs, rows: Array, moves: Array) -> Array:
         """The mean value of each of `moves`, in the worlds of its row of `obs`."""
-        totals, piece = np.zeros(len(moves)), max(_GAMES_AT_ONCE // len(moves), 1)
-        position = zlib.crc32(obs["observation"].astype(np.float32).tobytes())
+        totals, piece = np.zeros(len(moves)), _GAMES_AT_ONCE // self.candidates
         for done in range(0, self.worlds, piece):
             samples = min(piece, self.worlds - done)
-            seed = np.random.SeedSequence([self._seed, position, done]).generate_state(1)[0]
-            worlds = self.belief(obs, samples, int(seed))
+            worlds = joined([self._imagine(obs, row, samples, done) for row in np.unique(rows)])
             copies = _copies(worlds, samples)[rows]
             tried, sample = copies.nonzero()
             games = worlds.select(rows[tried] * samples + sample)
@@ -148,6 +161,12 @@ class Search:
                 values = roll_out(games, policy, deals, slots, self.opponent)
             totals += np.bincount(tried, values * copies[tried, sample])
         return totals / self.worlds
+
+    def _imagine(self, obs: Obs, row: int, samples: int, done: int) -> Batch:
+        """Some more worlds of one row, which has been given so many already."""
+        position = zlib.crc32(obs["observation"][row].astype(np.float32).tobytes())
+        seed = np.random.SeedSequence([self._seed, position, done]).generate_state(1)[0]
+        return self.belief({key: column[[row]] for key, column in obs.items()}, samples, int(seed))
 
 
 def _copies(worlds: Batch, samples: int) -> Array:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.envs.batch import Batch
+from chinchon_env.agents.player import AgentPlayer
+from chinchon_env.agents.resolve import AgentSource
+from chinchon_env.agents.runner import Runner
+from chinchon_env.envs.batch import Batch, simulator_of
 
 Array = np.ndarray
-_STILL_WORTH_STEPPING = 0.8  # below this share of live games, the others are dropped
 
 
 def roll_out(
@@ -26,35 +28,21 @@ def roll_out(
     Returns:
         [n]: seat 0's reward, or where the match goes on, its `potential`.
     """
-    seats, values, places = worlds.num_players, np.empty(len(worlds)), np.arange(len(worlds))
-    is_first = np.ones((len(worlds), seats), bool)
+    simulator = simulator_of(worlds)
+    rows, states = simulator.all, simulator.states
     if slots is not None:
-        policy, is_first[:, 0] = policy.branched(slots, seats * places), False
-    step, is_live = worlds.observe(), np.ones(len(worlds), bool)
-    while True:
-        if (ended := is_live & (step.done | (worlds.deals() > deals[places]))).any():
-            values[places[ended]] = worlds.potential()[ended, 0]
-            is_live &= ~ended
-        if not is_live.any():
-            return values
-        if is_live.mean() < _STILL_WORTH_STEPPING:
-            worlds, places, is_live = worlds.select(is_live), places[is_live], is_live[is_live]
-            step = worlds.observe()
+        policy = policy.branched(slots, simulator.seats * rows)
+    players = [_seated(agent, worlds) for agent in (policy, opponent) if agent is not None]
+    states["starts"] = 1  # a new episode, to every seat but the one that has just moved
+    players[0].inputs.mark_asked(simulator, rows, np.zeros_like(rows))
+    runner = Runner(simulator, players)
+    runner.lineup[:, 1:] = len(players) - 1
+    while len(rows := runner.to_decision(rows)):
+        if len(rows := rows[states["deals"][rows] == deals[rows]]):
+            runner.turn(rows)
+    return simulator.potential(simulator.all)[:, 0]
 
-        actions = step.action_mask.argmax(1)  # for forced moves, and games whose deal is over
-        is_free = np.count_nonzero(step.action_mask, axis=1) > 1
-        is_own = is_live & ((step.player == 0) | (opponent is None))
-        for agent, its_turn in ((policy, is_own), (opponent, is_live & ~is_own)):
-            extras = getattr(agent, "extras", ())
-            if (asked := its_turn & (is_free | ("slot" in extras))).any():
-                at = places[asked], step.player[asked]
-                obs = {
-                    "observation": step.observation[asked],
-                    "action_mask": step.action_mask[asked],
-                }
-                obs |= {
-                    key: worlds.extra(key)[asked] for key in extras if key in worlds.extra_spaces
-                }
-                obs["slot"], obs["first"] = seats * at[0] + at[1], is_first[at]
-                actions[asked], is_first[at] = agent.act(obs), False
-        step = worlds.step(actions)
+
+def _seated(agent: Any, worlds: Batch) -> AgentPlayer:
+    name = f"{type(agent).__name__}, in a search's rollouts"
+    return AgentPlayer(AgentSource(name, "factory", lambda env, seed: agent), lambda: worlds)

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +21,23 @@ from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
+from chinchon_env.spec.registry import find_game
 
 from ..config import Config
+from ..machine import versions
 from ..networks import NETWORKS
 from ..networks.model import Architecture, Model
-from ..versions import versions
+from ..networks.trial import try_model
+from ..policy import Origin
+from ..upgrade import CHECKPOINT_STEPS
 from .outputs import CHECKPOINT, Output
+from .tensors import prefixed, under
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2**31
+IN_A_RUN = f"checkpoints/step_{'[0-9]' * 15}.safetensors"
+LEARNT = "_learnt_deals"
+"""The attribute by which a network's `Learnt` reaches `save_checkpoint` through a user's loop."""
 _KEY, _NETWORK, _RESUME, _BELIEF = "chinchon", "network.", "resume.", "belief."
 
 
@@ -44,33 +53,43 @@ class Checkpoint:
     tensors: dict[str, Tensor]
     config: Config
 
-    @property
-    def game(self) -> str:
-        return self.config.game
+    @cached_property
+    def origin(self) -> Origin:
+        tables = [options.as_dict() for options in self.config.options()]
+        samples = self.header["plays"] == "sample"
+        return Origin(self.config.game, tables[0], tables, self.header["learnt"], samples)
 
     @property
-    def rules(self) -> dict[str, Any]:
-        return self.config.options()[0].as_dict()
+    def details(self) -> dict[str, Any]:
+        """What a result says of it."""
+        details = {"file": self.path.name, "sha256": self.sha256, "steps": self.steps}
+        if self.path.match(IN_A_RUN):
+            details |= {"run": str(self.path.parent.parent), "finished": self.is_finished}
+        return details
 
     @property
     def steps(self) -> int:
         return self.header["steps"]
 
     @property
+    def is_finished(self) -> bool:
+        return self.config.is_finished_at(self.steps, self.header.get("seconds"))
+
+    @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.raw).hexdigest()
 
     @property
     def weights(self) -> dict[str, Tensor]:
-        return self._under(_NETWORK)
+        return under(_NETWORK, self.tensors)
 
     @property
     def resume(self) -> dict[str, Tensor]:
-        return self._under(_RESUME)
+        return under(_RESUME, self.tensors)
 
     @property
     def belief(self) -> dict[str, Tensor]:
-        return self._under(_BELIEF)
+        return under(_BELIEF, self.tensors)
 
     def with_belief(
         self, weights: Mapping[str, Tensor], about: dict[str, Any], resumable: bool
@@ -78,13 +97,12 @@ class Checkpoint:
         """This file, with a belief's `weights` in place of any that it had."""
         dropped = (_BELIEF,) if resumable else (_BELIEF, _RESUME)
         kept = {k: v for k, v in self.tensors.items() if not k.startswith(dropped)}
-        header = self.header | {"format": FORMAT, "belief": about}
-        header["network"] = Architecture.of(self.config)._asdict()
-        return _encode(header, kept | {_BELIEF + k: v for k, v in weights.items()})
+        header = self.header | _description(self.config) | {"belief": about}
+        return _encode(header, kept | prefixed(_BELIEF, weights))
 
     def check_game(self, game: Game) -> None:
-        if self.game != game.name:
-            raise InputError(f"{self.path} is a checkpoint for {self.game}, not for {game.name}")
+        if (own := self.config.game) != game.name:
+            raise InputError(f"{self.path} is a checkpoint for {own}, not for {game.name}")
         if self.header.get("observation") != _layout_of(game):
             raise InputError(
                 f"{self.path} was trained on another observation than {game.version}'s"
@@ -94,20 +112,20 @@ class Checkpoint:
         self.check_game(game)
         try:
             with torch.random.fork_rng(devices=[]):
-                model = Model.build(self.config)
-        except ValueError as error:
+                model = Model.build(self.config).eval()
+            self.load_into(model)
+            if self.config.network not in NETWORKS.built_in:
+                try_model(model)
+        except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
-        self.load_into(model)
-        return model.eval()
+        return model
 
     def load_into(self, model: Model) -> None:
         """The whole network, or an error: nothing is ever loaded in part."""
-        _check_fit(self.weights, model, f"the weights in {self.path}")
+        _check_fit(self.weights, model, f"the weights in {self.path.name}")
         model.network.load_state_dict(self.weights)
         model.value_unit = self.header["value_unit"]
-
-    def _under(self, prefix: str) -> dict[str, Tensor]:
-        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+        vars(model.network)[LEARNT] = self.origin.learnt
 
 
 def save_checkpoint(
@@ -131,11 +149,13 @@ def save_checkpoint(
     if isinstance(network, nn.parallel.DistributedDataParallel | nn.DataParallel):
         network = network.module
     name = NETWORKS.name_of(type(network))
-    config = Config(game.name, options.as_dict(), network=name, network_args=network_args)
+    sizes = {"width": 0, "move_width": 0, "network_args": network_args}
+    config = Config.of({"game": game.name, "rules": options.as_dict(), "network": name, **sizes})
     with torch.random.fork_rng(devices=[]):
         model = Model.build(config)
     _check_fit(network.state_dict(), model, "the weights to save")
-    progress = {"updates": 0, "steps": 0, "seconds": None}
+    progress: dict[str, Any] = {"updates": 0, "steps": 0, "seconds": None, "plays": "best"}
+    progress["learnt"] = getattr(network, LEARNT, {})
     output.write(encode_checkpoint(model, progress, network.state_dict(), {}))
     return output.path
 
@@ -156,21 +176,19 @@ def _check_fit(weights: Mapping[str, Tensor], model: Model, what: str) -> None:
 def encode_checkpoint(
     model: Model, progress: dict[str, Any], weights: Mapping[str, Tensor], resume: dict[str, Tensor]
 ) -> bytes:
-    named = {_NETWORK + k: v for k, v in weights.items()} | {
-        _RESUME + k: v for k, v in resume.items()
-    }
-    header = {
+    header = _description(model.config) | {"value_unit": model.value_unit, "versions": versions()}
+    return _encode(header | progress, prefixed(_NETWORK, weights) | prefixed(_RESUME, resume))
+
+
+def _description(config: Config) -> dict[str, Any]:
+    return {
         "format": FORMAT,
-        "game": model.game.name,
-        "rules": model.config.options()[0].as_dict(),
-        "observation": _layout_of(model.game),
-        "network": Architecture.of(model.config)._asdict(),
-        "value_unit": model.value_unit,
-        "config": model.config.as_dict(),
-        "versions": versions(),
-        **progress,
+        "game": config.game,
+        "rules": config.options()[0].as_dict(),
+        "observation": _layout_of(find_game(config.game)),
+        "network": Architecture.of(config)._asdict(),
+        "config": config.as_dict(),
     }
-    return _encode(header, named)
 
 
 def _encode(header: dict[str, Any], named: Mapping[str, Tensor]) -> bytes:
@@ -178,13 +196,13 @@ def _encode(header: dict[str, Any], named: Mapping[str, Tensor]) -> bytes:
     return save(tensors, {_KEY: json.dumps(header | {"checksum": _checksum(header, tensors)})})
 
 
-def steps_in(path: Path) -> int | None:
-    """What a file's header says, unchecked; None if it has none of ours."""
+def header_in(path: Path) -> dict[str, Any]:
+    """What a file says of itself, unchecked; empty if it has no description of ours."""
     try:
         with safe_open(path, "pt") as file:
-            return int(json.loads(file.metadata()[_KEY])["steps"])
+            return dict(json.loads(file.metadata()[_KEY]))
     except (SafetensorError, OSError, LookupError, TypeError, ValueError):
-        return None
+        return {}
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -215,28 +233,17 @@ def decode_checkpoint(path: Path, raw: bytes) -> Checkpoint:
             raise InputError("its checksum does not match")
         for count in ("steps", "updates"):
             checks.whole(count, header.get(count), 0, 2**63)
-        if version == 1:
-            _upgrade_format_1(header, tensors)
+        for upgrade in CHECKPOINT_STEPS[version - 1 :]:
+            upgrade(header, tensors)
+        checks.one_of("plays", header["plays"], ("best", "sample"))
+        header["learnt"] = {seed: int(last) for seed, last in header["learnt"].items()}
         checks.real("value_unit", header.get("value_unit"), 0, 1e9)
-    except (LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged(str(error)) from None
     try:
         return Checkpoint(path, raw, header, tensors, Config.of(header.get("config")))
     except (TypeError, ValueError) as error:  # it is whole, so whatever wrote it knew more
         raise InputError(f"{path} needs a newer version of chinchon-env: {error}") from None
-
-
-def _upgrade_format_1(header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
-    """It had the value's unit among the weights, one optimiser, and past selves as flat rows."""
-    header["value_unit"] = float(tensors.pop(_NETWORK + "value_unit"))
-    if (pool := tensors.pop(_RESUME + "pool", None)) is None:
-        return
-    moved = {f"past.{place}.flat": weights for place, weights in enumerate(pool)}
-    moved["past.born"] = torch.full([len(pool)], header["updates"])
-    moved["algorithm.model.memories"] = torch.zeros(0)
-    for name in ("mean", "square", "count"):
-        moved[f"algorithm._optimisers.0.{name}"] = tensors.pop(f"{_RESUME}optimiser.{name}")
-    tensors |= {_RESUME + name: tensor for name, tensor in moved.items()}
 
 
 def _layout_of(game: Game) -> dict[str, Any]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from chinchon_env.errors import InputError
 
-from .outputs import MODEL
-
+_ONNX = re.compile(rb"\x08.\x12\x07pytorch", re.DOTALL)
 _WRAP = (
     "write a factory (env, seed) that loads it and returns an object with act(obs), "
     "and give that as module:name (see docs/agents.md)"
@@ -16,30 +15,28 @@ _WRAP = (
 
 def is_onnx(path: Path) -> bool:
     """Whether `path` is a file that is named, or begins, as an ONNX model does."""
-    if not path.is_file():
-        return False
-    return path.suffix.lower() == ".onnx" or bool(re.match(MODEL.start, _start(path), re.DOTALL))
+    return path.is_file() and (path.suffix.lower() == ".onnx" or bool(_ONNX.match(_start(path))))
 
 
 def refuse_foreign(path: Path) -> None:
-    """If `path` is a known kind of model that is not a checkpoint, say so, and what to do."""
-    if not path.is_file():
-        return
-    if is_onnx(path):
-        raise InputError(f"{path} is an ONNX model, which can only play: this needs a checkpoint")
-    start = _start(path)
+    """If `path` is a known kind of model that is not ours, say so, and what to do."""
+    start = _start(path) if path.is_file() else b""
     names = _zipped_names(path) if start.startswith(b"PK\x03\x04") else set()
-    if names & {"_stable_baselines3_version", "policy.pth"}:
-        raise InputError(
-            f"{path} is a Stable-Baselines3 (SB3) model, not one of our checkpoints: to wrap it, "
-            + _WRAP
-        )
     is_pickle = re.match(rb"\x80[\x02-\x05]", start) and start[8:10] != b'{"'
-    if is_pickle or any(name.endswith("data.pkl") for name in names):
-        raise InputError(
-            f"{path} is a pickle, such as torch.save writes, and not a checkpoint: store the "
-            f"weights with chinchon_training.save_checkpoint, or {_WRAP}"
-        )
+    if names & {"_stable_baselines3_version", "policy.pth"}:
+        raise InputError(f"{path} is a Stable-Baselines3 (SB3) model, not a checkpoint: {_WRAP}")
+    if any(name.endswith(("archive_format", "serialized_exported_program.json")) for name in names):
+        kind = "a program from torch.export"
+    elif is_pickle or any(name.endswith("data.pkl") for name in names):
+        kind = "a pickle, such as torch.save writes"
+    elif names:
+        kind = "a zip archive"
+    else:
+        return
+    raise InputError(
+        f"{path} is {kind}, and not a checkpoint: store the weights with "
+        f"chinchon_training.save_checkpoint, or {_WRAP}"
+    )
 
 
 def _start(path: Path) -> bytes:

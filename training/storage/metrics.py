@@ -9,9 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.summary.writer.record_writer import RecordWriter
-
 from chinchon_env.errors import InputError
 from chinchon_env.records.files import open_text
 
@@ -60,51 +57,36 @@ class MetricsWriter:
     def __init__(self, folder: Path, updates: int) -> None:
         """The lines after the first `updates` updates are about to be made again."""
         self._folder = folder
-        self._events: Any = None
+        self._board: Any = None
         self._kept = [line for line in read_metrics(folder) if line["update"] <= updates]
         self.last = self._kept[-1] if self._kept else {}
         self.seconds = self.last.get("seconds", 0.0)
 
     def write(self, line: Line) -> None:
-        if self._events is None:
+        if self._board is None:
             self._begin()
-        line = {"format": FORMAT, **line}
         with (self._folder / METRICS).open("ab") as file:
-            file.write(_as_json(line))
-        self._log([_as_event(line)])
+            file.write(_as_json({"format": FORMAT, **line}))
+        for name, value in line.items():
+            if isinstance(value, float):
+                self._board.add_scalar(name, value, line["steps"])
+
+    def close(self) -> None:
+        if self._board is not None:
+            self._board.close()
 
     def _begin(self) -> None:
-        """TensorBoard reads event files in the order of their names, and at a `START` forgets what
-        came from that step on. So a resumed run adds a file, and leaves the old ones."""
+        from torch.utils.tensorboard import SummaryWriter
+
         path = self._folder / METRICS
         if not all(_lines(path)):
             copy = shutil.copy(path, f"{path}.{time.time_ns()}.damaged")
             _log.warning("some lines of %s cannot be read, so it is kept as %s", path, copy)
         write_atomically(path, b"".join(map(_as_json, self._kept)))
         self._kept.clear()
-        folder = self._folder / TENSORBOARD
-        folder.mkdir(exist_ok=True)
-        older = (path.name.split(".")[3] for path in folder.glob("events.out.tfevents.*.chinchon"))
-        stamp = max([int(time.time()), *(int(each) + 1 for each in older if each.isdecimal())])
-        self._events = folder / f"events.out.tfevents.{stamp}.chinchon"
-        start = Event(wall_time=time.time(), step=self.last.get("steps", 0) + 1)
-        start.session_log.status = SessionLog.START
-        self._log([Event(wall_time=time.time(), file_version="brain.Event:2"), start])
-
-    def _log(self, events: list[Any]) -> None:
-        # TensorBoard's own writer has a thread, in which a full disk would go unnoticed.
-        with self._events.open("ab") as file:
-            for event in events:
-                RecordWriter(file).write(event.SerializeToString())
+        start = self.last.get("steps", 0) + 1  # TensorBoard forgets what older files have from here
+        self._board = SummaryWriter(self._folder / TENSORBOARD, purge_step=start, flush_secs=5)
 
 
 def _as_json(line: Line) -> bytes:
     return json.dumps(line).encode() + b"\n"
-
-
-def _as_event(line: Line) -> Any:
-    event = Event(wall_time=time.time(), step=line.get("steps", 0))
-    for name, value in line.items():
-        if isinstance(value, float):
-            event.summary.value.add(tag=name, simple_value=value)
-    return event

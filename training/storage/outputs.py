@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
@@ -12,20 +13,20 @@ from uuid import uuid4
 from chinchon_env.errors import InputError
 
 PARTIAL = ".partial"
-_ENOUGH_TO_TELL = 4096
 
 
 class Kind(NamedTuple):
-    """A kind of output file, and how to know one."""
+    """A kind of file that we write, and a pattern that such a file matches and nobody else's."""
 
     name: str
     start: bytes
-    """A pattern that the first bytes of such a file match."""
 
 
-PAGE = Kind("a web page", rb"(?i)<!doctype html")
-RATINGS = Kind("a table of ratings", rb"agent,rating,")
-MODEL = Kind("an ONNX model", rb"\x08.\x12\x07pytorch")
+PAGE = Kind(
+    "a page that chinchon wrote", rb'.{0,999}<meta name="generator" content="chinchon-env">'
+)
+RATINGS = Kind("a table of ratings", rb'agent,rating,ci95_low,ci95_high,"?vs ')
+MODEL = Kind("a model that chinchon exported", rb"\x08.*\n\x11checkpoint_sha256\x12")
 CHECKPOINT = Kind("a checkpoint", rb'.{8}\{"__metadata__":\{"chinchon"')
 
 
@@ -92,10 +93,10 @@ class Output:
         folder = Path(os.path.realpath(path)).parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"cannot write {path}: its folder is missing or read-only")
-        if path.is_file():
-            with path.open("rb") as file:
-                start = file.read(_ENOUGH_TO_TELL)
-            if start and not re.match(self._kind.start, start, re.DOTALL):
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+                is_ours = bool(re.match(self._kind.start, content, re.DOTALL))
+            if not is_ours:
                 raise InputError(f"{path} exists and is not {self._kind.name}: name another")
 
 

@@ -51,6 +51,7 @@ class ChinchonOptions(Options):
     """The rules of a Chinchón table. From `closing` on, they are the house rules."""
 
     presets = PRESETS
+    outlast_presets = ("num_players", "episode", "max_turns", "max_deals")
 
     num_players: int = choice(2, 3, 4, doc="seats at the table")
     deck: int = choice(*DECKS, doc="cards in the deck")

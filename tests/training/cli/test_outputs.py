@@ -14,7 +14,7 @@ from chinchon_env import make_agent
 from chinchon_env.records import read_records
 from chinchon_training import evaluate
 from chinchon_training.cli import main
-from chinchon_training.evaluation.common import uninterrupted
+from chinchon_training.interrupts import uninterrupted
 
 RELEASED = json.loads((Path(__file__).parents[2] / "data/results_v1.json").read_text())
 EVAL = ["eval", "greedy", "--against", "random", "--games", "4"]

@@ -7,9 +7,9 @@ import pytest
 
 from chinchon_training import evaluate, tournament
 from chinchon_training.evaluation.contrast import Contrast
-from chinchon_training.evaluation.report.tables import with_interval
+from chinchon_training.evaluation.report.cells import with_interval
 from chinchon_training.evaluation.report.text import as_text
-from chinchon_training.evaluation.statistics import student_cdf, student_t
+from chinchon_training.evaluation.statistics import student_t
 
 ANY = (-np.inf, np.inf)
 
@@ -26,7 +26,6 @@ ANY = (-np.inf, np.inf)
 )
 def test_students_t_for_any_freedom_and_tail(freedom, tail, point):
     assert student_t(freedom, tail) == pytest.approx(point, rel=1e-3)
-    assert student_cdf(-point, freedom) == pytest.approx(tail, rel=1e-2)
 
 
 def test_a_sweep_of_four_games_settles_nothing():

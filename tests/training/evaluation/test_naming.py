@@ -13,7 +13,7 @@ import torch
 from chinchon_env import make_agent, sasaki_v0
 from chinchon_env.records import read_records
 from chinchon_training import evaluate, load_agent, tournament
-from chinchon_training.evaluation.report.tables import tournament_csv
+from chinchon_training.evaluation.report.text import as_csv
 from chinchon_training.storage.runs import own_checkpoints
 
 FEW = {"game": "sasaki", "games": 8}
@@ -88,7 +88,7 @@ def test_a_tournament_goes_on_without_a_damaged_checkpoint(runs, caplog):
 def test_entrants_get_distinct_names_or_those_of_a_dict():
     good, bad = (lambda env, seed, n=n: make_agent(n, env, seed) for n in ("expert", "random"))
     result = tournament([good, bad, "greedy", "greedy"], game="sasaki", games=200)
-    rows = list(csv.DictReader(tournament_csv(result).splitlines()))
+    rows = list(csv.DictReader(as_csv(result).splitlines()))
     assert [row["agent"] for row in rows] == ["<lambda>", "<lambda> (2)", "greedy", "greedy (2)"]
     assert float(rows[0]["rating"]) > float(rows[2]["rating"]) > float(rows[1]["rating"])
     result = tournament({"mine": good, "theirs": bad}, game="sasaki", games=200)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from chinchon_training import compare, crossplay, evaluate, load_config, sweep
-from chinchon_training.cli.sweep import _variation
 from chinchon_training.evaluation.report.text import as_text
 from chinchon_training.storage.runs import own_checkpoints
 

@@ -87,8 +87,17 @@ def test_every_decision_is_learnt_from_once_and_forced_ones_are_not_made(tiny, a
 
     learner.model.register_forward_pre_hook(note)
     made = sum(learner.improve()[0] for _ in range(8))
-    assert made == 8 * 16 * 32
-    assert len(learnt) == len(set(learnt)) == made - len(learner.collector.waiting)
+    ahead = min(len(learner.algorithm.waiting), 4 * 32)
+    assert len(learnt) == len(set(learnt)) == made - ahead
+    assert len(learnt) + len(learner.algorithm.waiting) == 8 * 16 * 32
+
+
+def test_decisions_that_are_dropped_in_a_long_deal_are_not_counted(tiny):
+    config = tiny(algorithm="dmc", games=4, rules={"close_limit": 0, "wild_ace": False})
+    learner, learnt = learner_for(config), []
+    learner.model.register_forward_pre_hook(lambda _, inputs: learnt.append(len(inputs[0])))
+    counted = sum(learner.improve()[0] for _ in range(30))
+    assert 0 < sum(learnt) <= counted <= sum(learnt) + 2 * 4 < 30 * 16 * 4 / 2
 
 
 def test_ranks_play_different_deals(tiny):
@@ -124,7 +133,7 @@ def test_an_episode_meets_one_past_self(tiny, monkeypatch):
         learner.improve()
     assert {len(weights) for weights in met.values()} == {1}
     assert len(set().union(*met.values())) > 4
-    assert len(learner._pool.past) < 8
+    assert len(learner.collector.pool.past) < 8
 
 
 class Attentive:

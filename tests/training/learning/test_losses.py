@@ -11,7 +11,7 @@ from chinchon_training.learning.episodes import Episodes
 from chinchon_training.learning.optimiser import Optimiser
 from chinchon_training.learning.reservoir import Reservoir
 from chinchon_training.networks.decisions import Decisions, LegalPolicy
-from chinchon_training.networks.policy import Policy
+from chinchon_training.policy import Policy
 from tests import kuhn
 from tests.training.learning.test_collector import learner_for
 
@@ -36,9 +36,6 @@ def test_the_clip_stops_the_gain_but_never_the_loss():
 def test_the_small_losses():
     assert ppo.squared_error(t([1.0]), t([4.0]), unit=1.5).item() == pytest.approx(4)
     assert ppo.explained_variance(t([0.5, -0.5]), t([1.0, -1])).item() == pytest.approx(0.75)
-    assert mmd.magnetic_penalty(t([2.0]), t([3.0]), pull=0.1, inertia=10).item() == pytest.approx(
-        30.2
-    )
     policy, _ = policy_of([0.0, np.log(3).item()], [1.0])
     assert bc.cross_entropy(policy, t([1, 0])).tolist() == pytest.approx([-np.log(0.75), 0])
 
@@ -54,15 +51,28 @@ def test_epsilon_greedy_shares_its_exploration_among_all_moves():
     assert (choices.bincount() / 9_000).tolist() == pytest.approx([0.1, 0.8, 0.1], abs=0.015)
 
 
-def test_adam_is_torch_s_adam():
+def test_the_magnetic_step_is_the_paper_s_closed_form():
+    """Sokota et al.: pi ~ (pi_t rho^(alpha eta) exp(eta q))^(1 / (1 + alpha eta))."""
+    alpha, eta, q = 0.7, 2.0, t([1.0, 0, -0.5])
+    last, magnet = t([0.2, 0.5, 0.3]).log(), t([0.6, 0.1, 0.3]).log()
+    best = ((last + alpha * eta * magnet + eta * q) / (1 + alpha * eta)).requires_grad_()
+    policy = LegalPolicy(best, Decisions.of_masks(np.ones((1, 3), np.int8)))
+    penalty = mmd.magnetic_penalty(policy.kl(magnet), policy.kl(last), alpha, 1 / eta)
+    [slope] = torch.autograd.grad(penalty - policy.sum(policy.log_probs.exp() * q), best)
+    assert slope.abs().max() < 1e-6
+
+
+@pytest.mark.parametrize("max_norm", [0, 1, 5])
+def test_adam_is_torch_s_adam_after_its_clip(max_norm):
     ours, theirs = nn.Linear(9, 9), nn.Linear(9, 9)
     theirs.load_state_dict(ours.state_dict())
-    optimiser = Optimiser("adam", list(ours.parameters()), ours)
+    optimiser = Optimiser("adam", list(ours.parameters()), ours, max_norm)
     reference = torch.optim.Adam(theirs.parameters(), 0.01)
-    for _ in range(5):
+    for size in (0.01, 3, 0.3, 30, 0.05):  # norms on both sides of each clip
         for weight in theirs.parameters():
-            weight.grad = 0.05 * torch.randn_like(weight)
+            weight.grad = size * torch.randn_like(weight)
         optimiser.step(optimiser.flat([weight.grad for weight in theirs.parameters()]), 0.01)
+        nn.utils.clip_grad_norm_(theirs.parameters(), max_norm or torch.inf)
         reference.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 

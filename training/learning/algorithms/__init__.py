@@ -5,9 +5,7 @@ from collections.abc import Callable
 from ...networks.registry import C, Registry
 from ..algorithm import Algorithm
 
-ALGORITHMS = Registry(
-    "algorithm", Algorithm, __name__, ("ppo", "action_critic", "mmd", "dmc", "nfsp", "bc")
-)
+ALGORITHMS = Registry("algorithm", Algorithm, __name__, ("ppo", "mmd", "dmc", "nfsp", "bc"))
 
 
 def register_algorithm(name: str) -> Callable[[C], C]:

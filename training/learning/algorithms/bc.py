@@ -3,18 +3,23 @@
 import hashlib
 from pathlib import Path
 
+import numpy as np
 from torch import Tensor
 
 from chinchon_env.errors import InputError
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.fields import as_text
+from chinchon_env.spec.registry import find_game
 
+from ...config import MAX_TABLES, Config
 from ...networks.decisions import LegalPolicy
+from ...seeds import learnt_from
 from ..algorithm import Algorithm, Run
-from ..episodes import read_episodes, replay
+from ..demonstrations import Demonstrations, read_demonstrations
+from ..episodes import replay
 from ..rollout import Rollout
 from . import register_algorithm
-from .ppo import squared_error
+from .ppo import PPO_KEYS, squared_error
 
 
 def cross_entropy(policy: LegalPolicy, choices: Tensor) -> Tensor:
@@ -42,13 +47,22 @@ class BehaviouralCloning(Algorithm):
 
     def __init__(self, run: Run, records: str = "", agent: str = "") -> None:
         super().__init__(run)
-        if not as_text("records", records):
-            raise InputError("name a record file: --set algorithm_args.records=FILE")
-        path, agent = Path(records).expanduser(), as_text("agent", agent)
-        with path.open("rb") as file:
-            self.inputs[records] = hashlib.file_digest(file, "sha256").hexdigest()
-        self.episodes, rules, self._deals = read_episodes(path, self.model.game, agent)
+        self.episodes, rules, self._deals = _demonstrations(self.config)
         self._blanks = Simulator(self.model.game, rules, len(rules))
+        with Path(records).expanduser().open("rb") as file:
+            self.inputs[records] = hashlib.file_digest(file, "sha256").hexdigest()
+        seeds, numbers = self.episodes.seeds.view(np.uint64), self.episodes.numbers
+        self.learnt = learnt_from(zip(seeds.tolist(), numbers.tolist(), strict=True))
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return (*PPO_KEYS, "gae_lambda", "opponents", "rules", "tables")
+
+    @staticmethod
+    def completed(config: Config) -> Config:
+        """The run has the rules of its records."""
+        tables = _demonstrations(config).commonest_rules(min(MAX_TABLES, config.games))
+        return config.changed({"rules": tables[0], "tables": tables if tables[1:] else []})
 
     def update(self) -> None:
         drawn = self.episodes.draw(self.config.games * self.config.horizon, self.rng)
@@ -58,3 +72,10 @@ class BehaviouralCloning(Algorithm):
             raise InputError("the records hold next to no decision of the seats to imitate")
         self.steps += len(rollout)
         imitate(self, rollout)
+
+
+def _demonstrations(config: Config) -> Demonstrations:
+    records, agent = (as_text(k, config.algorithm_args.get(k, "")) for k in ("records", "agent"))
+    if not records:
+        raise InputError("bc needs a record file: --set algorithm_args.records=FILE")
+    return read_demonstrations(Path(records).expanduser(), find_game(config.game), agent)

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from chinchon_env.spec import checks
 
+from ...config import Config
 from ...networks.decisions import Decisions, LegalPolicy
 from ..algorithm import Algorithm, Run
 from . import register_algorithm
-from .ppo import squared_error
+from .ppo import PPO_KEYS, squared_error
 
 _LOGIT = 0.25
 """What a logit of 1 is worth, in `reward_scale`s. So `probs` is a sharp softmax of the values."""
@@ -40,6 +41,10 @@ class DeepMonteCarlo(Algorithm):
             checks.real("epsilon", epsilon, 0, 1),
             checks.real("final_epsilon", final_epsilon, 0, 1),
         )
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return (*PPO_KEYS, "gae_lambda", "value_weight")
 
     def act(self, batch: Decisions) -> Tensor:
         policy, _ = self.model.step(batch)

@@ -9,6 +9,7 @@ from torch import Tensor
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
+from ...config import Config
 from ...networks.decisions import Decisions, LegalPolicy
 from ..algorithm import Run
 from . import register_algorithm
@@ -29,6 +30,8 @@ class MMD(PPO):
     `magnet_every=0` the magnet is uniform play, and the pull is an entropy bonus.
     """
 
+    samples = True
+
     def __init__(
         self,
         run: Run,
@@ -47,6 +50,10 @@ class MMD(PPO):
         self.inertia = checks.real("inertia", inertia, 0, 100)
         self.magnet_every = checks.whole("magnet_every", as_written(magnet_every), 0, 10**9)
         self.magnet = self.new_model().requires_grad_(False) if magnet_every else None
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return (*PPO.ignores(config), "entropy", "final_entropy")
 
     def act(self, batch: Decisions) -> Tensor:
         uniform = -batch["legal"].log()[batch.rows]

@@ -14,6 +14,7 @@ from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
+from ...config import Config
 from ...networks.decisions import Decisions
 from ..algorithm import Algorithm, Run
 from ..episodes import replay
@@ -21,7 +22,7 @@ from ..reservoir import Reservoir
 from . import register_algorithm
 from .bc import imitate
 from .dmc import action_values, epsilon_greedy
-from .ppo import squared_error
+from .ppo import PPO_KEYS, squared_error
 
 
 @register_algorithm("nfsp")
@@ -31,7 +32,7 @@ class NFSP(Algorithm):
     The reservoir holds about `reservoir` moves, of all seats.
     """
 
-    needs = ("episodes",)
+    needs, samples = ("episodes",), True
 
     def __init__(
         self,
@@ -46,6 +47,10 @@ class NFSP(Algorithm):
         self.reservoir = Reservoir(checks.whole("reservoir", as_written(reservoir), 1_000, 10**8))
         self.response, rules = self.new_model(), self.config.options()
         self._blanks = Simulator(self.model.game, rules, len(rules))
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return PPO_KEYS
 
     def act(self, batch: Decisions) -> Tensor:
         (average, _), (response, values) = self.model.step(batch), self.response.step(batch)

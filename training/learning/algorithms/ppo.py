@@ -6,10 +6,14 @@ from torch import Tensor, nn
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
+from ...config import Config
 from ...networks.base import output_layer, two_layers
 from ...networks.decisions import Decisions, LegalPolicy
 from ..algorithm import Algorithm, Run
 from . import register_algorithm
+
+PPO_KEYS = ("entropy", "final_entropy", "clip")
+"""The keys of a config that other algorithms have no use for."""
 
 
 def clipped_surrogate(log_ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
@@ -39,12 +43,14 @@ class PPO(Algorithm):
         super().__init__(run)
         self.critic = None
         if checks.one_of("critic", critic, (True, False)):
-            width, self.needs = (
-                checks.whole("critic_width", as_written(critic_width), 4, 2048),
-                ("state",),
-            )
+            self.needs = ("state",)
+            width = checks.whole("critic_width", as_written(critic_width), 4, 2048)
             layers = two_layers(self.model.game.state.size, width)
             self.critic = nn.Sequential(layers, output_layer(width, 1), nn.Flatten(0))
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return () if config.algorithm_args.get("critic") else ("algorithm_args.critic_width",)
 
     def act(self, batch: Decisions) -> Tensor:
         policy, values = self.model.step(batch)
@@ -58,9 +64,8 @@ class PPO(Algorithm):
         advantages, is_known = returns - rollout["value"], ~returns.isnan()
         advantages = advantages / (advantages.square().nanmean().sqrt() + 1e-8)
         if is_known.any():
-            self.log(
-                explained_variance=explained_variance(rollout["value"][is_known], returns[is_known])
-            )
+            explained = explained_variance(rollout["value"][is_known], returns[is_known])
+            self.log(explained_variance=explained)
 
         for batch in self.minibatches(rollout, returns=returns, advantages=advantages):
             policy, values = self.model(batch)
@@ -85,8 +90,6 @@ class PPO(Algorithm):
         return -self.annealed(self.config.entropy, self.config.final_entropy) * entropy
 
     def _informed(self, batch: Decisions, values: Tensor) -> Tensor:
-        return (
-            values + self.config.reward_scale * self.critic(batch["state"])
-            if self.critic
-            else values
-        )
+        if self.critic is None:
+            return values
+        return values + self.config.reward_scale * self.critic(batch["state"])

@@ -1,7 +1,8 @@
 """For each card that a Chinchón hand may give up, what the next draw may bring to the other seven.
 
-The draw is any unseen card, and the best discard follows it. Cards have their default values, and
-closing its default rule. It is written twice, in `Prospects.forward` and in `write_prospects`.
+The draw is any unseen card, and the best discard follows it. The melds, the cards' values and the
+limits on a close are the engine's, at a table that has the observation's deck and is otherwise the
+default. It is written twice, in `Prospects` and in `write_prospects`.
 """
 
 import numpy as np
@@ -20,7 +21,7 @@ from chinchon_env.games.chinchon.options import DECKS
 from chinchon_env.games.chinchon.state import State
 from chinchon_env.simulator import Simulator
 
-from .base import Array, Constants
+from ...networks.base import Array, Constants, blocks_of
 
 PROSPECTS = 7
 LOOSE, MELDED, CLOSES, MELDS_ALL, MELDS_MORE, LOOSE_NOW, MELDED_NOW = range(PROSPECTS)
@@ -30,7 +31,7 @@ close, of melding all seven, and of melding more. Then the first two again, with
 _NEVER, _SUBSETS = 999, 2**SPOTS
 _RULES = [GAME.options.of({"deck": d, "wild_ace": ace}) for d in DECKS for ace in (False, True)]
 GAMES = Simulator(GAME, _RULES, len(_RULES)).states
-_CLOSE_LIMIT, _BLOCKS = _RULES[0].as_dict()["close_limit"], GAME.observation.blocks
+_CLOSE_LIMIT, _MOST_LOOSE = int(GAMES["close_limit"][0]), int(GAMES["most_loose"][0])
 
 
 @kernel
@@ -66,10 +67,7 @@ class Prospects(nn.Module):
 
     def forward(self, observation: Tensor) -> Tensor:
         """[n, spots, `PROSPECTS`], which are 0 in a showdown."""
-
-        def block(name: str) -> Tensor:
-            return observation[:, _BLOCKS[name].slice]
-
+        block = blocks_of(observation, GAME.observation)
         known, rules = self.known, 2 * block("deck").argmax(1) + block("wild_ace")[:, 0].long()
         cards, worth = block("hand") + block("top") * block("phase")[:, :1], known.values[rules]
         taken = block("taken").unflatten(1, (-1, CARDS))[:, 1:].sum(1)
@@ -100,7 +98,7 @@ class Prospects(nn.Module):
 
         melded_now = -least(-size.expand_as(kept), may_go)[1]
         melded = melded_now.maximum(-least(-size.expand_as(kept), may_follow)[0])
-        closes = loose_after(size >= HAND - 1) <= _CLOSE_LIMIT
+        closes = loose_after(size >= HAND - _MOST_LOOSE) <= _CLOSE_LIMIT
         outcomes = loose_after(size >= 0), melded, closes, melded == HAND, melded > melded_now
         chances = (unseen / unseen.sum(1, keepdim=True).clamp(min=1))[:, None]
         found = [*(chances @ each.float() for each in outcomes), least(kept, may_go)[1], melded_now]
@@ -146,12 +144,8 @@ def write_prospects(games: Array, observations: Array, out: Array) -> None:
 def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
     melds, totals, spots = _meld_list(), _totals(), per_spot()
     loose, melded, closing = per_spot(), per_spot(), per_spot()
-    loose_now, melded_now, closing_now, less_dearest = (
-        per_spot(),
-        per_spot(),
-        per_spot(),
-        per_spot(),
-    )
+    loose_now, melded_now, closing_now = per_spot(), per_spot(), per_spot()
+    less_dearest = per_spot()
     rest = cards
     for spot in range(SPOTS):
         spots[spot], rest = only_lowest(rest), without_lowest(rest)
@@ -161,8 +155,8 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
         for j in range(max(i, 1)):
             if not melds[i] & melds[j]:
                 both = melds[i] | melds[j]
-                _count(game, cards, both, 0, spots, loose_now, melded_now, closing_now)
-                _count(game, cards, both, 1, spots, less_dearest, melded, closing)
+                _count(game, cards, both, 0, spots, (loose_now, melded_now, closing_now))
+                _count(game, cards, both, 1, spots, (less_dearest, melded, closing))
 
     useful = completing(game, cards) | game.wilds
     useful |= pairing(game, cards & ~game.wilds) if cards & game.wilds else 0
@@ -179,11 +173,11 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
             for j in range(i):
                 both = melds[i] | melds[j]
                 if both & draw and not melds[i] & melds[j]:
-                    _count(game, cards | draw, both, 1, spots, loose, melded, closing)
+                    _count(game, cards | draw, both, 1, spots, (loose, melded, closing))
         for spot in range(SPOTS):
             totals[LOOSE * SPOTS + spot] += loose[spot]
             totals[MELDED * SPOTS + spot] += melded[spot]
-            totals[CLOSES * SPOTS + spot] += closing[spot] <= _CLOSE_LIMIT
+            totals[CLOSES * SPOTS + spot] += closing[spot] <= game.close_limit
             totals[MELDS_ALL * SPOTS + spot] += melded[spot] == HAND
             totals[MELDS_MORE * SPOTS + spot] += melded[spot] > melded_now[spot]
 
@@ -196,17 +190,11 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
 
 @inlined
 def _count(
-    game: State,
-    cards: int,
-    in_melds: int,
-    discards: int,
-    spots: Array,
-    loose: Array,
-    melded: Array,
-    closing: Array,
+    game: State, cards: int, in_melds: int, discards: int, spots: Array, best: tuple
 ) -> None:
     """Keep the best figures of each spot that one arrangement leaves loose. With `discards` of 1,
     the dearest of the other loose cards goes too."""
+    loose, melded, closing = best
     rest = left = cards ^ in_melds
     if count(left) <= discards:
         return
@@ -220,5 +208,5 @@ def _count(
             worth = game.values[np.uint64(lowest(spots[spot]))]
             points = total - worth - (second if worth == dearest else dearest)
             loose[spot], melded[spot] = min(loose[spot], points), max(melded[spot], count(in_melds))
-            if count(in_melds) >= HAND - 1:
+            if count(in_melds) >= HAND - game.most_loose:
                 closing[spot] = min(closing[spot], points)

@@ -5,15 +5,21 @@ import numpy as np
 from chinchon_env.core.bits import count, lowest, without_lowest
 from chinchon_env.core.jit import compiled, kernel
 from chinchon_env.core.state import MAX_SEATS, marked, unscaled
-from chinchon_env.games.chinchon.cards import CARDS, RANKED
+from chinchon_env.games.chinchon.cards import CARDS, NAMES, RANKED
 from chinchon_env.games.chinchon.deck import same_rank
 from chinchon_env.games.chinchon.observation import STATE
 
-from ..networks.card_features import NEIGHBOURS, VALUES, WILDS, worth
+from ...belief.scorer import Evidence
+from ...networks.base import layout_of
+from .features import NEIGHBOURS, VALUES, WILDS, worth
 
 Array = np.ndarray
-SIZE = 46
-_AT = STATE.starts()
+_OF_CARD = ("value", "wild", "melded", "taken", "thrown", "over_latest", "over_thrown")
+_OF_SEAT = ("loose_value", "loose_cards", "throws", "early", "wilds", "takes", "took", "shown")
+LINE = layout_of(near=6 * 5, **dict.fromkeys((*_OF_CARD, *_OF_SEAT, "first_turn"), 1))
+"""`near` has a card's four neighbours in a run, and the count of its rank, among six sets: the
+hand, the cards that the seat took, threw, last threw and let go by, and the pile."""
+_AT, _IN = STATE.starts(), LINE.starts()
 
 
 @kernel
@@ -46,23 +52,27 @@ def _write_hand(state: Array, seat: int, out: Array) -> int:
     for place in range(count(hand)):
         card, left, line = lowest(left), without_lowest(left), out[place]
         rank = same_rank(1 << card & RANKED, 1) & ~(1 << card)
+        near = line[_IN.near :]
         for kind in range(6):
             plain = kinds[kind] & ~wilds
             for step in range(4):
-                line[5 * kind + step] = plain >> NEIGHBOURS[deck, card, step] & 1
-            line[5 * kind + 4] = count(plain & rank)
-        in_run = line[0] * line[1] + line[1] * line[2] + line[2] * line[3] > 0
-        is_melded, value = in_run or line[4] >= 2, VALUES[deck, card]
+                near[5 * kind + step] = plain >> NEIGHBOURS[deck, card, step] & 1
+            near[5 * kind + 4] = count(plain & rank)
+        in_run = near[0] * near[1] + near[1] * near[2] + near[2] * near[3] > 0
+        is_melded, value = in_run or near[4] >= 2, VALUES[deck, card]
         loose |= int(not is_melded) << card & ~wilds
-        line[30], line[31], line[32] = value, wilds >> card & 1, is_melded
-        line[33], line[34] = taken >> card & 1, thrown >> card & 1
-        line[35] = value - worth(deck, latest)
-        line[36] = value - worth(deck, thrown) / max(count(thrown), 1)
+        line[_IN.value], line[_IN.wild], line[_IN.melded] = value, wilds >> card & 1, is_melded
+        line[_IN.taken], line[_IN.thrown] = taken >> card & 1, thrown >> card & 1
+        line[_IN.over_latest] = value - worth(deck, latest)
+        line[_IN.over_thrown] = value - worth(deck, thrown) / max(count(thrown), 1)
 
     for line in out[: count(hand)]:
-        line[37], line[38] = worth(deck, loose) / 3, count(loose) / 4
-        line[39], line[40] = min(count(thrown) / 6, 2), 1 / (1 + count(thrown))
-        line[41], line[42] = count(hand & wilds), count(taken) / 2
-        line[43], line[44] = state[_AT.last_took + seat], state[_AT.shown + seat]
-        line[45] = thrown == 0
+        line[_IN.loose_value], line[_IN.loose_cards] = worth(deck, loose) / 3, count(loose) / 4
+        line[_IN.throws], line[_IN.early] = min(count(thrown) / 6, 2), 1 / (1 + count(thrown))
+        line[_IN.wilds], line[_IN.takes] = count(hand & wilds), count(taken) / 2
+        line[_IN.took], line[_IN.shown] = state[_AT.last_took + seat], state[_AT.shown + seat]
+        line[_IN.first_turn] = thrown == 0
     return count(hand)
+
+
+EVIDENCE = Evidence(write_evidence, LINE.size, NAMES)

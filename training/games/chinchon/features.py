@@ -1,6 +1,6 @@
 """What `card_scorer` reads: how each card in play stands to the others, and the table.
 
-No feature names a suit. Each is written twice, in `Features.forward` and in `write_features`.
+No feature names a suit. Each is written twice, in `TorchFeatures` and in `write_features`.
 """
 
 import numpy as np
@@ -20,23 +20,14 @@ from chinchon_env.games.chinchon.options import DECKS
 from chinchon_env.games.chinchon.state import State
 from chinchon_env.simulator import Simulator
 
-from .base import Array, Constants
+from ...networks.base import Array, Constants, blocks_of, laid_out, layout_of
 
 VERBS = 3  # discard, close, lay
-CARD_SIZE, TABLE_SIZE = 40, 66
-IS_TOP = 27
-"""A card has 5 statuses (in play, unseen, taken by the next seat, thrown by it, taken by another)
-for each of 4 neighbours and for its rank; then its value, whether it is wild, and this."""
-
 _NONE = CARDS  # the card beyond the end of a run, and in an empty spot
 _BLOCKS = GAME.observation.blocks
 _BY_SPOT = (
-    "loose_value",
-    "loose_cards",
-    "melding_outs",
-    "adding_outs",
-    "can_close",
-    "closing_points",
+    *("loose_value", "loose_cards", "melding_outs", "adding_outs"),
+    *("can_close", "closing_points"),
 )
 _AS_THEY_ARE = (
     *("seated", "first", "last_took", "closer", "shown", "bonus", "stock_size"),
@@ -45,9 +36,25 @@ _AS_THEY_ARE = (
 _COPIED = np.r_[tuple(_BLOCKS[name].slice for name in _AS_THEY_ARE)]
 _HINTS = np.array([_BLOCKS[f"hint_{name}"].slice.start for name in _BY_SPOT])
 
+CARD = layout_of(
+    neighbours=5 * 4, same_rank=5, value=1, wild=1, top=1, taken=1, best=1, hints=6, spread=4
+)
+"""A card's four `neighbours` in a run and the rest of its rank each have five statuses: in play,
+unseen, taken by the next seat, thrown by it, and taken by another."""
+TABLE = layout_of(
+    copied=len(_COPIED),
+    **dict.fromkeys(("room", "danger"), MAX_SEATS),
+    leads=MAX_SEATS - 1,
+    **dict.fromkeys(("single_deal", "rounds", "opening"), 1),
+    **dict.fromkeys(("taken", "mean_thrown", "last_thrown"), MAX_SEATS),
+    wilds=3,  # unseen, in the hand, and taken by the next seat
+    **dict.fromkeys(("unseen_low", "unseen", "last_turns", "last_deal"), 1),
+)
+_CARD, _TABLE = CARD.starts(), TABLE.starts()
+
 
 def _flags(cards: int) -> Array:
-    return (cards >> np.arange(CARDS) & 1).astype(np.float32)
+    return (cards >> np.arange(CARDS, dtype=np.int64) & 1).astype(np.float32)
 
 
 def _neighbours(deck: State, card: int) -> list[int]:
@@ -72,7 +79,7 @@ WILDS = np.array([[_deck(size, ace).wilds for ace in (False, True)] for size in 
 _LOW = np.array([(1 << np.flatnonzero(values < 0.45)).sum() for values in VALUES])
 
 
-class Features(nn.Module):
+class TorchFeatures(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.known = Constants(
@@ -84,9 +91,7 @@ class Features(nn.Module):
         )
 
     def forward(self, observation: Tensor, rows: Tensor, actions: Tensor) -> dict[str, Tensor]:
-        def block(name: str) -> Tensor:
-            return observation[:, _BLOCKS[name].slice]
-
+        block = blocks_of(observation, GAME.observation)
         known, deck, hand, top = self.known, block("deck").argmax(1), block("hand"), block("top")
         taken, thrown = (block(name).unflatten(1, (-1, CARDS)) for name in ("taken", "thrown"))
         values, wild = known.values[deck], known.wilds[2 * deck + block("wild_ace")[:, 0].long()]
@@ -103,14 +108,15 @@ class Features(nn.Module):
         near = near.unflatten(2, (7, SPOTS))
         hints = torch.stack([block(f"hint_{name}") for name in _BY_SPOT], 1)
         own = torch.stack([values, wild, top, taken[:, 0], block("hint_best_discard")], 1)
-        spread = hints[:, :4] - hints[:, :4].sum(2, keepdim=True) / SPOTS
-        cards = [
-            near[:, :, :4].flatten(1, 2),
-            near[:, :, 4:].sum(2),
-            _at(own, spots),
-            hints,
-            4 * spread,
-        ]
+        names = ("value", "wild", "top", "taken", "best")
+        cards = laid_out(
+            CARD,
+            neighbours=near[:, :, :4].flatten(1, 2),
+            same_rank=near[:, :, 4:].sum(2),
+            **dict(zip(names, _at(own, spots).split(1, 1), strict=True)),
+            hints=hints,
+            spread=4 * (hints[:, :4] - hints[:, :4].sum(2, keepdim=True) / SPOTS),
+        )
 
         # A single deal is made to look like the start of a match to 100, which it is much like.
         match, seated = block("match"), block("seated")
@@ -118,31 +124,32 @@ class Features(nn.Module):
         room = (limit - scores).clamp(max=1.5) * seated
         rounds = block("turns") * 100 / seated.sum(1, keepdim=True).clamp(min=1)
         last_thrown = (block("last_thrown") * CARDS).round().long() - 1
-        table = [
-            *map(block, _AS_THEY_ARE),
-            room,
-            (0.3 - room).clamp(min=0) * 3 * seated,
-            2 * (scores[:, 1:] - scores[:, :1]).clamp(-1.5, 1.5) * seated[:, 1:],
-            1 - match,
-            (rounds / 8).clamp(max=2),
-            (1 - rounds / 4).clamp(min=0),
-            taken.sum(2) / 2,
-            (thrown * values[:, None]).sum(2) / thrown.sum(2).clamp(min=1),
-            values.gather(1, last_thrown.clamp(min=0)) * (last_thrown >= 0),
-            (torch.stack([unseen, hand, taken[:, 1]], 1) * wild[:, None]).sum(2),
-            (unseen * (values < 0.45)).sum(1, keepdim=True) / 8,
-            unseen.sum(1, keepdim=True) / 32,
-            (block("max_turns") * 10 - block("turns") < 0.05).float(),
-            (block("max_deals") * 10 - block("deals") < 0.015).float(),
-        ]
+        table = laid_out(
+            TABLE,
+            copied=torch.cat([*map(block, _AS_THEY_ARE)], 1),
+            room=room,
+            danger=(0.3 - room).clamp(min=0) * 3 * seated,
+            leads=2 * (scores[:, 1:] - scores[:, :1]).clamp(-1.5, 1.5) * seated[:, 1:],
+            single_deal=1 - match,
+            rounds=(rounds / 8).clamp(max=2),
+            opening=(1 - rounds / 4).clamp(min=0),
+            taken=taken.sum(2) / 2,
+            mean_thrown=(thrown * values[:, None]).sum(2) / thrown.sum(2).clamp(min=1),
+            last_thrown=values.gather(1, last_thrown.clamp(min=0)) * (last_thrown >= 0),
+            wilds=(torch.stack([unseen, hand, taken[:, 1]], 1) * wild[:, None]).sum(2),
+            unseen_low=(unseen * (values < 0.45)).sum(1, keepdim=True) / 8,
+            unseen=unseen.sum(1, keepdim=True) / 32,
+            last_turns=(block("max_turns") * 10 - block("turns") < 0.05).float(),
+            last_deal=(block("max_deals") * 10 - block("deals") < 0.015).float(),
+        )
 
         verb = (actions - DISCARD + CARDS) // CARDS - 1
         spot = up_to.flatten()[rows * CARDS + (actions - DISCARD + CARDS) % CARDS] - 1
         by_table = VERBS * SPOTS + 1 + actions.clamp(max=DISCARD)
         has_card = (actions >= DISCARD) & (actions < DONE)
         return {
-            "cards": (torch.cat(cards, 1) * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
-            "table": torch.cat(table, 1),
+            "cards": (cards * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
+            "table": table,
             "output": torch.where(has_card, VERBS * spot.clamp(0, SPOTS - 1) + verb, by_table),
         }
 
@@ -177,7 +184,7 @@ def write_features(
 
         status = in_play, unseen, taken[1], thrown[1], others_took
         _write_cards(seen, deck, wilds, status, top, taken[0], cards[row])
-        _write_table(seen, deck, wilds, unseen, hand, taken, thrown, tables[row])
+        _write_table(seen, deck, wilds, (unseen, hand, taken[1]), taken, thrown, tables[row])
         for _ in range(counts[row]):
             outputs[move] = _output_of(actions[move], in_play)
             move += 1
@@ -200,53 +207,45 @@ def _write_cards(
         for kind in range(5):
             plain = status[kind] & ~wilds
             for place in range(4):
-                line[4 * kind + place] = plain >> near[place] & 1
-            line[20 + kind] = count(plain & rank)
-        line[25], line[26], line[IS_TOP] = VALUES[deck, card], wilds >> card & 1, top >> card & 1
-        line[28], line[29] = taken >> card & 1, seen[AT.hint_best_discard + card]
+                line[_CARD.neighbours + 4 * kind + place] = plain >> near[place] & 1
+            line[_CARD.same_rank + kind] = count(plain & rank)
+        line[_CARD.value], line[_CARD.wild] = VALUES[deck, card], wilds >> card & 1
+        line[_CARD.top], line[_CARD.taken] = top >> card & 1, taken >> card & 1
+        line[_CARD.best] = seen[AT.hint_best_discard + card]
         for hint in range(6):
-            line[30 + hint] = seen[_HINTS[hint] + spot]
+            line[_CARD.hints + hint] = seen[_HINTS[hint] + spot]
         for hint in range(4):
-            line[36 + hint] = 4 * (line[30 + hint] - means[hint])
+            line[_CARD.spread + hint] = 4 * (line[_CARD.hints + hint] - means[hint])
 
 
 @inlined
 def _write_table(
-    seen: Array,
-    deck: int,
-    wilds: int,
-    unseen: int,
-    hand: int,
-    taken: Array,
-    thrown: Array,
-    out: Array,
+    seen: Array, deck: int, wilds: int, holders: tuple, taken: Array, thrown: Array, out: Array
 ) -> None:
     for place in range(len(_COPIED)):
-        out[place] = seen[_COPIED[place]]
-    rest, match, seats = out[len(_COPIED) :], seen[AT.match], 0.0
-    limit = seen[AT.limit] * match + (1 - match)
+        out[_TABLE.copied + place] = seen[_COPIED[place]]
+    match, seats = seen[AT.match], 0.0
+    limit, own_score = seen[AT.limit] * match + (1 - match), seen[AT.scores] * match
     for seat in range(MAX_SEATS):
         seated, score = seen[AT.seated + seat], seen[AT.scores + seat] * match
         seats += seated
-        rest[seat] = min(limit - score, 1.5) * seated
-        rest[4 + seat] = max(0.3 - rest[seat], 0) * 3 * seated
+        out[_TABLE.room + seat] = min(limit - score, 1.5) * seated
+        out[_TABLE.danger + seat] = max(0.3 - out[_TABLE.room + seat], 0) * 3 * seated
         if seat:
-            rest[7 + seat] = 2 * max(min(score - seen[AT.scores] * match, 1.5), -1.5) * seated
-        rest[14 + seat] = count(taken[seat]) / 2
-        rest[18 + seat] = worth(deck, thrown[seat]) / max(count(thrown[seat]), 1)
+            out[_TABLE.leads + seat - 1] = 2 * max(min(score - own_score, 1.5), -1.5) * seated
+        out[_TABLE.taken + seat] = count(taken[seat]) / 2
+        out[_TABLE.mean_thrown + seat] = worth(deck, thrown[seat]) / max(count(thrown[seat]), 1)
         last = unscaled(seen[AT.last_thrown + seat], CARDS, 0, CARDS) - 1
-        rest[22 + seat] = VALUES[deck, last] if last >= 0 else 0
-    rounds = seen[AT.turns] * 100 / max(seats, 1)
-    rest[11], rest[12], rest[13] = 1 - match, min(rounds / 8, 2), max(1 - rounds / 4, 0)
-    rest[26], rest[27], rest[28] = (
-        count(unseen & wilds),
-        count(hand & wilds),
-        count(taken[1] & wilds),
-    )
-    rest[29], rest[30] = count(unseen & _LOW[deck]) / 8, count(unseen) / 32
+        out[_TABLE.last_thrown + seat] = VALUES[deck, last] if last >= 0 else 0
+    rounds, unseen = seen[AT.turns] * 100 / max(seats, 1), holders[0]
+    out[_TABLE.single_deal], out[_TABLE.rounds] = 1 - match, min(rounds / 8, 2)
+    out[_TABLE.opening] = max(1 - rounds / 4, 0)
+    for kind in range(3):
+        out[_TABLE.wilds + kind] = count(holders[kind] & wilds)
+    out[_TABLE.unseen_low], out[_TABLE.unseen] = count(unseen & _LOW[deck]) / 8, count(unseen) / 32
     ten = np.float32(10)  # at the very edge, these must round as torch does
-    rest[31] = seen[AT.max_turns] * ten - seen[AT.turns] < np.float32(0.05)
-    rest[32] = seen[AT.max_deals] * ten - seen[AT.deals] < np.float32(0.015)
+    out[_TABLE.last_turns] = seen[AT.max_turns] * ten - seen[AT.turns] < np.float32(0.05)
+    out[_TABLE.last_deal] = seen[AT.max_deals] * ten - seen[AT.deals] < np.float32(0.015)
 
 
 @compiled

@@ -1,6 +1,6 @@
 """What `move_scorer` reads: the position, and what each legal move does to the hand and risks.
 
-Each feature is written twice, in `Features.forward` and in `write_features`.
+Each feature is written twice, in `TorchFeatures` and in `write_features`.
 """
 
 from math import comb
@@ -18,17 +18,31 @@ from chinchon_env.games.sasaki.cards import FACES, HAND, SEATS, held
 from chinchon_env.games.sasaki.observation import AT
 from chinchon_env.games.sasaki.options import PAIR_SEQUENCES
 
-from .base import Array, Constants
+from ...networks.base import Array, Constants, blocks_of, laid_out, layout_of
 
-POSITION_SIZE, MOVE_SIZE = 355, 43
-_BLOCKS, _ACTIONS, _SPECIAL = (
-    GAME.observation.blocks,
-    GAME.action_features,
-    PAIR_SEQUENCES.index("special"),
-)
+_BLOCKS, _ACTIONS = GAME.observation.blocks, GAME.action_features
 _RECENT_END = AT.recent + 4 * _BLOCKS["recent"].shape[1]  # it reads the four latest moves
 _AFTER_RECENT = _BLOCKS["recent"].slice.stop
-_COUNTED = 2 * FACES + SEATS
+_COUNTED = 2 * FACES + SEATS  # the hand's faces, the unseen faces, and each seat's cards
+
+POSITION = layout_of(
+    up_to_recent=_RECENT_END,
+    after_recent=AT.hint_plays_after - _AFTER_RECENT,
+    at_least=3 * _COUNTED,
+    **dict.fromkeys(("opponents_near_out", "partners_near_out"), SEATS),
+    partner_leads=1,
+    plays=3,
+    partners_places=SEATS,
+)
+MOVE = layout_of(
+    action=_ACTIONS.shape[1],
+    plays_after=1,
+    plays_at_least=3,
+    burden_shed=1,
+    **dict.fromkeys(("stands", "stands_surely"), 2),  # against its own kind, and a stronger
+    **dict.fromkeys(("kept", "kickable", "unseen", "frees_partner", "frees_opponent"), 1),
+)
+_POSITION, _MOVE = POSITION.starts(), MOVE.starts()
 
 
 def _chances() -> Array:
@@ -46,7 +60,7 @@ def _answers() -> Array:
     """For each action, where two stretches of the list of plays begin and end: those that beat it
     and are of its kind, and of a stronger kind. The black pig and `apart` are left to be learnt."""
     bounds, kind = np.zeros((len(KIND), 4), int), KIND[:KICK]
-    for play, beaten_by in enumerate(BEATS[_SPECIAL]):
+    for play, beaten_by in enumerate(BEATS[PAIR_SEQUENCES.index("special")]):
         for at, answers in ((0, kind == kind[play]), (2, kind > kind[play])):
             if len(found := (beaten_by & answers).nonzero()[0]):
                 bounds[play, at : at + 2] = found[0], found[-1] + 1
@@ -71,7 +85,7 @@ def _prefixes() -> tuple[Array, Array]:
 _CHANCES, _ANSWERS, (_STEPS, _NODES) = _chances(), _answers(), _prefixes()
 
 
-class Features(nn.Module):
+class TorchFeatures(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.known = Constants(
@@ -84,30 +98,30 @@ class Features(nn.Module):
         )
 
     def forward(self, observation: Tensor, rows: Tensor, actions: Tensor) -> dict[str, Tensor]:
-        def block(name: str) -> Tensor:
-            return observation[:, _BLOCKS[name].slice]
-
+        block = blocks_of(observation, GAME.observation)
         known, hand, unseen = self.known, block("hand") * 4, block("unseen") * 4
         left, partners = (block("counts") * HAND).round(), block("hint_partners")
         cards = torch.cat([hand, unseen, left, partners], 1)
         closeness = left.clamp(max=1) / left.clamp(min=1)
-        position = [
-            observation[:, :_RECENT_END],
-            observation[:, _AFTER_RECENT : AT.hint_plays_after],
-            *((cards[:, :_COUNTED] - n).clamp(0, 1) for n in range(3)),  # at least 1, 2, 3
-            (1 - partners) * closeness,
-            partners * closeness,
-            (partners * block("to_beat_move")[:, :SEATS]).sum(1, keepdim=True),
-            (block("hint_plays") * 6 - 1 - known.steps).clamp(0, 1),
-            (partners[:, :, None] * block("places").unflatten(1, (SEATS, SEATS))).sum(1),
-        ]
+        places = block("places").unflatten(1, (SEATS, SEATS))
+        position = laid_out(
+            POSITION,
+            up_to_recent=observation[:, :_RECENT_END],
+            after_recent=observation[:, _AFTER_RECENT : AT.hint_plays_after],
+            at_least=torch.cat([(cards[:, :_COUNTED] - n).clamp(0, 1) for n in range(3)], 1),
+            opponents_near_out=(1 - partners) * closeness,
+            partners_near_out=partners * closeness,
+            partner_leads=(partners * block("to_beat_move")[:, :SEATS]).sum(1, keepdim=True),
+            plays=(block("hint_plays") * 6 - 1 - known.steps).clamp(0, 1),
+            partners_places=(partners[:, :, None] * places).sum(1),
+        )
         # The chance that the longest other hand holds each play, were its faces independent.
         longest, total = left[:, 1:].amax(1, keepdim=True), unseen.sum(1, keepdim=True)
         cases = ((longest * (3 * HAND + 1) + total) * 5 + unseen).long()
         chances = nn.functional.embedding(cases, known.log_chances).flatten(1) @ known.needs
         threats = nn.functional.pad(chances.clamp(min=-20).exp().cumsum(1), (1, 0))
         return {
-            "position": torch.cat(position, 1),
+            "position": position,
             "stake": block("stake")[:, 0] * 4,
             "moves": self._describe(observation, cards, threats, rows, actions),
         }
@@ -122,20 +136,20 @@ class Features(nn.Module):
         up_to = _pick(threats, rows, known.answers[actions])
         answers = up_to[:, 1::2] - up_to[:, ::2]
         uses, is_whole_hand = counts.clamp(max=1), (left == length).float()
-        described = [
-            known.actions[actions],
-            plays_after,
-            (plays_after * 6 - known.steps).clamp(0, 1),
-            2 * _pick(observation, rows, AT.hint_burden_shed + actions[:, None]),
-            (-answers).exp(),
-            (-4 * answers).exp(),
-            (uses * (hand - counts)).sum(1, keepdim=True) / 2,
-            (uses * (unseen - 1).clamp(0, 1)).sum(1, keepdim=True) * (length == 1),
-            (uses * unseen).sum(1, keepdim=True) / length.clamp(min=1) / 2,
-            (is_whole_hand * partners)[:, 1:].sum(1, keepdim=True),
-            (is_whole_hand * (1 - partners)).sum(1, keepdim=True),
-        ]
-        return torch.cat(described, 1)
+        return laid_out(
+            MOVE,
+            action=known.actions[actions],
+            plays_after=plays_after,
+            plays_at_least=(plays_after * 6 - known.steps).clamp(0, 1),
+            burden_shed=2 * _pick(observation, rows, AT.hint_burden_shed + actions[:, None]),
+            stands=(-answers).exp(),
+            stands_surely=(-4 * answers).exp(),
+            kept=(uses * (hand - counts)).sum(1, keepdim=True) / 2,
+            kickable=(uses * (unseen - 1).clamp(0, 1)).sum(1, keepdim=True) * (length == 1),
+            unseen=(uses * unseen).sum(1, keepdim=True) / length.clamp(min=1) / 2,
+            frees_partner=(is_whole_hand * partners)[:, 1:].sum(1, keepdim=True),
+            frees_opponent=(is_whole_hand * (1 - partners)).sum(1, keepdim=True),
+        )
 
 
 def _pick(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
@@ -172,24 +186,24 @@ def write_features(
 @inlined
 def _write_position(seen: Array, cards: Array, out: Array) -> None:
     for place in range(_RECENT_END):
-        out[place] = seen[place]
+        out[_POSITION.up_to_recent + place] = seen[place]
     for place in range(AT.hint_plays_after - _AFTER_RECENT):
-        out[_RECENT_END + place] = seen[_AFTER_RECENT + place]
-    at_least = out[_RECENT_END + AT.hint_plays_after - _AFTER_RECENT :]
+        out[_POSITION.after_recent + place] = seen[_AFTER_RECENT + place]
     for n in range(3):
         for place in range(_COUNTED):
-            at_least[n * _COUNTED + place] = cards[place] > n
-    rest = at_least[3 * _COUNTED :]
-    rest.fill(0)
+            out[_POSITION.at_least + n * _COUNTED + place] = cards[place] > n
+    out[_POSITION.partner_leads :].fill(0)
     for seat in range(SEATS):
         partner, left = seen[AT.hint_partners + seat], cards[2 * FACES + seat]
         closeness = 1 / left if left else 0.0
-        rest[seat], rest[4 + seat] = (1 - partner) * closeness, partner * closeness
-        rest[8] += partner * seen[AT.to_beat_move + seat]
+        out[_POSITION.opponents_near_out + seat] = (1 - partner) * closeness
+        out[_POSITION.partners_near_out + seat] = partner * closeness
+        out[_POSITION.partner_leads] += partner * seen[AT.to_beat_move + seat]
+        places = seen[AT.places + SEATS * seat :]
         for place in range(SEATS):
-            rest[12 + place] += partner * seen[AT.places + SEATS * seat + place]
+            out[_POSITION.partners_places + place] += partner * places[place]
     for n in range(3):
-        rest[9 + n] = max(min(seen[AT.hint_plays] * 6 - 1 - n, 1), 0)
+        out[_POSITION.plays + n] = max(min(seen[AT.hint_plays] * 6 - 1 - n, 1), 0)
 
 
 @inlined
@@ -212,16 +226,16 @@ def _add_up_threats(cards: Array, threats: Array) -> None:
 @inlined
 def _write_move(seen: Array, cards: Array, threats: Array, action: int, out: Array) -> None:
     for place in range(_ACTIONS.shape[1]):
-        out[place] = _ACTIONS[action, place]
-    rest, length = out[_ACTIONS.shape[1] :], LENGTH[action]
-    rest[0], rest[4] = seen[AT.hint_plays_after + action], 2 * seen[AT.hint_burden_shed + action]
+        out[_MOVE.action + place] = _ACTIONS[action, place]
+    length, plays_after = LENGTH[action], seen[AT.hint_plays_after + action]
+    out[_MOVE.plays_after] = plays_after
+    out[_MOVE.burden_shed] = 2 * seen[AT.hint_burden_shed + action]
     for n in range(3):
-        rest[1 + n] = max(min(rest[0] * 6 - n, 1), 0)
+        out[_MOVE.plays_at_least + n] = max(min(plays_after * 6 - n, 1), 0)
     for kind in range(2):
-        stands = np.exp(
-            threats[_ANSWERS[action, 2 * kind]] - threats[_ANSWERS[action, 2 * kind + 1]]
-        )
-        rest[5 + kind], rest[7 + kind] = stands, (stands * stands) * (stands * stands)
+        first, end = _ANSWERS[action, 2 * kind], _ANSWERS[action, 2 * kind + 1]
+        out[_MOVE.stands + kind] = stands = np.exp(threats[first] - threats[end])
+        out[_MOVE.stands_surely + kind] = (stands * stands) * (stands * stands)
     kept, kickable, unseen, wanted = 0, 0, 0, CARDS[action]
     while wanted:
         face = lowest(wanted) >> 2
@@ -229,9 +243,10 @@ def _write_move(seen: Array, cards: Array, threats: Array, action: int, out: Arr
         kickable += cards[FACES + face] > 1
         unseen += cards[FACES + face]
         wanted &= ~(15 << 4 * face)
-    rest[9], rest[10], rest[11] = kept / 2, kickable * (length == 1), unseen / max(length, 1) / 2
-    rest[12] = rest[13] = 0
+    out[_MOVE.kept], out[_MOVE.kickable] = kept / 2, kickable * (length == 1)
+    out[_MOVE.unseen] = unseen / max(length, 1) / 2
+    out[_MOVE.frees_partner] = out[_MOVE.frees_opponent] = 0
     for seat in range(SEATS):
         if cards[2 * FACES + seat] == length:
-            rest[12] += seen[AT.hint_partners + seat] * (seat > 0)
-            rest[13] += 1 - seen[AT.hint_partners + seat]
+            out[_MOVE.frees_partner] += seen[AT.hint_partners + seat] * (seat > 0)
+            out[_MOVE.frees_opponent] += 1 - seen[AT.hint_partners + seat]

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from . import lookahead, register_network
-from .base import Array, Features
-from .card_features import CARD_SIZE, SPOTS
+from ...networks import register_network
+from ...networks.base import Array, Features
+from . import lookahead
 from .card_scorer import CardScorer
+from .features import CARD, SPOTS
 
 _SIZE = 12
 
@@ -18,7 +19,7 @@ _SIZE = 12
 class LookaheadScorer(CardScorer):
     def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
         super().__init__(env, width, move_width)
-        self.card_in = nn.Linear(CARD_SIZE + _SIZE, move_width)
+        self.card_in = nn.Linear(CARD.size + _SIZE, move_width)
         self.prospects = lookahead.Prospects()
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:

@@ -17,14 +17,10 @@ def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
 def load_state(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:
     """`load_state_dict`, for a module whose buffers may have grown, as a replay buffer does."""
     for name, buffer in list(module.named_buffers()):
-        if name in tensors and (buffer.shape, buffer.dtype) != (
-            tensors[name].shape,
-            tensors[name].dtype,
-        ):
+        saved = tensors.get(name, buffer)
+        if (buffer.shape, buffer.dtype) != (saved.shape, saved.dtype):
             owner, _, leaf = name.rpartition(".")
             setattr(
-                module.get_submodule(owner),
-                leaf,
-                torch.empty_like(tensors[name], device=buffer.device),
+                module.get_submodule(owner), leaf, torch.empty_like(saved, device=buffer.device)
             )
     module.load_state_dict(tensors)

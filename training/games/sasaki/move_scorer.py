@@ -9,19 +9,19 @@ from torch import Tensor, nn
 from chinchon_env.games.sasaki.actions import RUN, STOP
 from chinchon_env.games.sasaki.observation import AT
 
-from . import move_features, register_network
-from .base import Array, FeatureNetwork, Features, output_layer, two_layers
-from .move_features import MOVE_SIZE, POSITION_SIZE
+from ...networks import register_network
+from ...networks.base import Array, FeatureNetwork, Features, output_layer, two_layers
+from .features import GAME, MOVE, POSITION, TorchFeatures, write_features
 
 
 @register_network("move_scorer")
 class MoveScorer(FeatureNetwork):
     def __init__(self, env: Any, width: int = 128, move_width: int = 48) -> None:
-        super().__init__(env, "sasaki")
-        self.in_torch = move_features.Features()
-        self.context = two_layers(POSITION_SIZE, width)
+        super().__init__(env, GAME)
+        self.in_torch = TorchFeatures()
+        self.context = two_layers(POSITION.size, width)
         self.advice = nn.Linear(width, move_width, bias=False)
-        self.move_in = nn.Linear(MOVE_SIZE, move_width)
+        self.move_in = nn.Linear(MOVE.size, move_width)
         relu = nn.ReLU(inplace=True)
         self.scorer = nn.Sequential(
             relu, nn.Linear(move_width, move_width), relu, output_layer(move_width, 1)
@@ -36,9 +36,9 @@ class MoveScorer(FeatureNetwork):
     def compiled_features(
         self, observations: Array, counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        position = np.empty((len(counts), POSITION_SIZE), np.float32)
-        moves = np.empty((len(actions), MOVE_SIZE), np.float32)
-        move_features.write_features(observations, counts, actions, position, moves)
+        position = np.empty((len(counts), POSITION.size), np.float32)
+        moves = np.empty((len(actions), MOVE.size), np.float32)
+        write_features(observations, counts, actions, position, moves)
         doubles = ((actions == RUN) | (actions == STOP)).astype(np.float32)
         by_position = {"position": position, "stake": observations[:, AT.stake] * 4}
         return by_position, {"moves": moves, "doubles": doubles}

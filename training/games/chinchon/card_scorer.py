@@ -9,19 +9,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from . import card_features, register_network
-from .base import Array, FeatureNetwork, Features, output_layer, two_layers
-from .card_features import CARD_SIZE, IS_TOP, SPOTS, TABLE_SIZE, VERBS
+from ...networks import register_network
+from ...networks.base import Array, FeatureNetwork, Features, output_layer, two_layers
+from .features import CARD, GAME, SPOTS, TABLE, VERBS, TorchFeatures, write_features
 
 
 @register_network("card_scorer")
 class CardScorer(FeatureNetwork):
     def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
-        super().__init__(env, "chinchon")
-        self.in_torch = card_features.Features()
-        self.card_in = nn.Linear(CARD_SIZE, move_width)
+        super().__init__(env, GAME)
+        self.in_torch = TorchFeatures()
+        self.card_in = nn.Linear(CARD.size, move_width)
         self.card_mix = nn.Linear(move_width, move_width)
-        self.context = two_layers(2 * move_width + TABLE_SIZE, width)
+        self.context = two_layers(2 * move_width + TABLE.size, width)
         self.advice = nn.Linear(width, move_width, bias=False)
         self.card_head = output_layer(move_width, VERBS)
         self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
@@ -32,16 +32,16 @@ class CardScorer(FeatureNetwork):
     def compiled_features(
         self, observations: Array, counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        cards = np.empty((len(counts), SPOTS, CARD_SIZE), np.float32)
-        table, output = np.empty((len(counts), TABLE_SIZE), np.float32), np.empty_like(actions)
-        card_features.write_features(observations, counts, actions, cards, table, output)
+        cards = np.empty((len(counts), SPOTS, CARD.size), np.float32)
+        table, output = np.empty((len(counts), TABLE.size), np.float32), np.empty_like(actions)
+        write_features(observations, counts, actions, cards, table, output)
         return {"cards": cards, "table": table}, {"output": output}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
         each = self.card_in(cards.flatten(0, 1)).relu_()
         by_row = each.unflatten(0, (-1, SPOTS))
-        is_top, top_spot = cards[:, :, IS_TOP].max(1)
+        is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
         top = each.index_select(0, torch.arange(0, each.shape[0], SPOTS).to(rows.device) + top_spot)
         pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
         context = self.context(torch.cat(pooled, 1))

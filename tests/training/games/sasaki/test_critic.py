@@ -5,8 +5,8 @@ import torch
 
 from chinchon_env import sasaki_v0
 from chinchon_training import load_config
+from chinchon_training.games.sasaki.critic import OpenHandsCritic, show_hands
 from chinchon_training.networks.model import Model
-from chinchon_training.networks.open_hands import OpenHandsCritic, show_hands
 from tests.reference import sasaki as plain
 from tests.varied import varied_games
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from chinchon_training.networks import lookahead
+from chinchon_training.games.chinchon import lookahead
 from tests.games.chinchon.deals import contrived_deal
 from tests.playing import start
 from tests.reference.chinchon import Deck, arrangements, best_close, in_order, without

@@ -13,8 +13,8 @@ from chinchon_env.games.sasaki import GAME
 from chinchon_env.games.sasaki.actions import COUNTS
 from chinchon_env.games.sasaki.cards import FACES
 
-from . import register_network
-from .base import Array, Constants, Features, output_layer
+from ...networks import register_network
+from ...networks.base import Array, Constants, Features, output_layer
 from .move_scorer import MoveScorer
 
 _HAND = GAME.observation.blocks["hand"].slice

@@ -11,12 +11,13 @@ from chinchon_env.errors import InputError
 from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
+from ...config import Config
+from ...learning.algorithm import Algorithm, Run
+from ...learning.algorithms import register_algorithm
+from ...learning.algorithms.ppo import clipped_surrogate, explained_variance, squared_error
 from ...networks.decisions import Decisions
-from ...networks.move_scorer import MoveScorer
-from ...networks.open_hands import OpenHandsCritic, show_hands
-from ..algorithm import Algorithm, Run
-from . import register_algorithm
-from .ppo import clipped_surrogate, explained_variance, squared_error
+from .critic import OpenHandsCritic, show_hands
+from .move_scorer import MoveScorer
 
 
 @register_algorithm("action_critic")
@@ -33,6 +34,10 @@ class ActionCritic(Algorithm):
         self.trace = checks.real("trace", trace, 0, 1)
         width = checks.whole("critic_width", as_written(critic_width), 4, 2048)
         self.critic = OpenHandsCritic(width, width // 4, self.config.reward_scale)
+
+    @staticmethod
+    def ignores(config: Config) -> tuple[str, ...]:
+        return ("gae_lambda",)
 
     def act(self, batch: Decisions) -> Tensor:
         policy, _ = self.model.step(batch)

@@ -1,0 +1,16 @@
+from .agents import load_agent as load_agent
+from .config import Config as Config
+from .config import load_config as load_config
+from .evaluation.compare import compare as compare
+from .evaluation.crossplay import crossplay as crossplay
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.tournament import tournament as tournament
+from .experiments.belief import learn_belief as learn_belief
+from .experiments.exploit import exploit as exploit
+from .experiments.sweep import sweep as sweep
+from .learning.algorithm import Algorithm as Algorithm
+from .learning.algorithms import register_algorithm as register_algorithm
+from .learning.trainer import train as train
+from .networks import register_network as register_network
+from .search.agent import Search as Search
+from .storage.checkpoint import save_checkpoint as save_checkpoint

@@ -1,0 +1,110 @@
+"""The agents of an evaluation: what they are called, and seating them so that playing a deal
+again teaches them nothing about it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from typing import Any
+from weakref import WeakValueDictionary
+
+from chinchon_env.agents.player import copy_of, needs_instances, restart_generators
+from chinchon_env.agents.protocol import Agent, is_stateless
+from chinchon_env.agents.resolve import AgentSource
+from chinchon_env.agents.runner import Runner
+from chinchon_env.agents.spec import AgentSpec, Spec, parse_agent
+from chinchon_env.envs.aec import CardGameEnv, seat_agent
+from chinchon_env.errors import InputError, WrongTypeError, brief
+from chinchon_env.simulator import Simulator
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
+
+from ..agents import origin_of
+from ..policy import Origin
+from ..seeds import MONITORING
+from .results import Details
+
+MAX_AGENTS = 100
+Agents = Sequence[Spec] | Mapping[str, Spec]
+"""Several agents: a list, or a dict that gives their names."""
+
+
+def listed(agents: Agents, sample: bool) -> list[tuple[str | None, AgentSpec]]:
+    """Each of `agents`, after the name that a dict gives it. With `sample`, policies draw moves."""
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        raise WrongTypeError(f"agents must be a list or a dict of agents, not {brief(agents)}")
+    if isinstance(agents, Mapping):
+        return [(str(name), parse_agent(each, sample or None)) for name, each in agents.items()]
+    return [(None, parse_agent(each, sample or None)) for each in agents]
+
+
+def require_count(agents: int, what: str) -> None:
+    """Refuse too few or too many `agents` for a table of all their pairs."""
+    if not 2 <= agents <= MAX_AGENTS:
+        raise InputError(f"{what} takes 2 to {MAX_AGENTS} agents, not {agents:,}")
+
+
+def named(source: AgentSource, name: str | None) -> AgentSource:
+    """`source` under `name`, if one is given."""
+    return source if name is None else replace(source, name=name)
+
+
+def distinct(sources: Iterable[AgentSource]) -> list[AgentSource]:
+    """The `sources`, with (2), (3) and so on after a name that an earlier one has."""
+    given, found = list(sources), dict[str, AgentSource]()
+    own_names = {source.name for source in given}
+    for source in given:
+        name = source.name
+        if name in found:
+            others = (f"{source.name} ({number})" for number in count(2))
+            name = next(other for other in others if other not in found and other not in own_names)
+        found[name] = named(source, name)
+    return list(found.values())
+
+
+def details_of(source: AgentSource) -> Details:
+    """What a result says of an agent, beside its name."""
+    return {"kind": source.kind, **source.details}
+
+
+def as_played(name: str, details: Details) -> str:
+    """An agent's `name`, with `+sample` if it drew its moves and its name does not say so."""
+    return f"{name}+sample" if details.get("sample") and "+sample" not in name.lower() else name
+
+
+def isolated(
+    source: AgentSource, game: Game, options: Options
+) -> tuple[AgentSource, Origin | None]:
+    """A source that never gives an instance twice, and the origin of what it makes.
+
+    Where `source` has only one object, copies play, and the object itself does not. An agent that
+    declares itself stateless needs none of this.
+    """
+    env = CardGameEnv(game, **options.as_dict())
+    if is_stateless(first := source.make(env, 0)):
+        return source, origin_of(first)
+    is_one_object, given = first is source.make(env, 0), WeakValueDictionary[int, Agent]()
+
+    def make(env: Any, seed: int) -> Agent:
+        agent = source.make(env, seed)
+        if is_one_object:
+            restart_generators(agent := copy_of(agent, source.name), seed)
+        elif given.get(id(agent)) is agent:
+            raise needs_instances(source.name, "its factory gave an object that has already played")
+        with suppress(TypeError):  # a class with __slots__ may allow no weak reference
+            given[id(agent)] = agent
+        return agent
+
+    return replace(source, make=make), origin_of(first)
+
+
+def try_agent(source: AgentSource, game: Game, options: Options) -> None:
+    """Raise now what `source` would raise at its first move of `game` under `options`.
+
+    The instance that is tried is thrown away, and the deal is none that is scored.
+    """
+    if source.kind != "baseline":  # one move of its search can take minutes
+        player = seat_agent(isolated(source, game, options)[0], game, options, 0, replays=1)
+        simulator = Simulator(game, [options], 1)
+        simulator.start(simulator.all, 0, MONITORING - 1)
+        Runner(simulator, [player]).turn(simulator.all)

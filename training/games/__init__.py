@@ -1,0 +1,1 @@
+"""All that training knows of each game: a folder with its `KIT`, networks and belief evidence."""
