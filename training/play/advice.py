@@ -1,7 +1,6 @@
 """An agent's view of one position, typed or taken from a record."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 from chinchon_env.display.presenter import presenter_of
@@ -29,10 +28,13 @@ def advise_on_account(
 
 def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
     """`move` counts from 1. In an unfinished episode it may be the one that comes next."""
-    last = len(record.actions) + (record.rewards is None)
-    if not 1 <= move <= last:
-        raise InputError(f"--move must be from 1 to {last} in this episode, not {move}")
-    asked, simulator = _seat_to_make(record, move), dealt(record)
+    simulator = dealt(record)
+    seats = [seat for seat, _ in play_back(record, simulator)]
+    if record.rewards is None:
+        seats.append(int(simulator.states["player"][0]))
+    if not 1 <= move <= len(seats):
+        raise InputError(f"--move must be from 1 to {len(seats)} in this episode, not {move}")
+    asked, simulator = seats[move - 1], dealt(record)
     for number, (seat, _) in enumerate(play_back(record, simulator), 1):
         if number == move:
             break
@@ -40,16 +42,9 @@ def advise_on_record(adviser: Adviser, record: Record, move: int) -> None:
             adviser.opinion(simulator)
     _advise(adviser, simulator, [])
     if move <= len(record.actions):
-        view = simulator.view(0, int(simulator.states["player"][0]))
-        words = presenter_of(simulator.game).wording(record.actions[move - 1], view)
-        print(f"\nIn the record, {told(view['seat'], words)}.")
-
-
-def _seat_to_make(record: Record, move: int) -> int:
-    simulator = dealt(record)
-    for _ in islice(play_back(record, simulator), move):
-        pass
-    return int(simulator.states["player"][0])
+        action, view = record.actions[move - 1], simulator.view(0, asked)
+        words = presenter_of(simulator.game).wording(action, view)
+        print(f"\nIn the record, {told(asked, words)}.")
 
 
 def _advise(adviser: Adviser, simulator: Simulator, assumed: Sequence[str]) -> None:
@@ -59,12 +54,9 @@ def _advise(adviser: Adviser, simulator: Simulator, assumed: Sequence[str]) -> N
     terminal.show(scene_of(simulator, 0, seat)._replace(news=""))
     print(f"\n{short_name(adviser.name)} would:")
     terminal.ranking(opinion, view)
-    if unranked := [action for action in view["legal"] if action not in dict(opinion.ranking)]:
+    if unranked := [action for action in view["legal"] if action not in opinion.ranking]:
         others = ", ".join(presenter.wording(action, view) for action in unranked)
         terminal.say(f"It gives no probabilities, so the other moves are in no order: {others}.")
-    if opinion.guesses:
-        print("\nFrom their moves, it believes that the others hold (in brackets, by luck alone):")
-        print(*(f"  {terminal.move(line)}" for line in opinion.guesses), sep="\n")
     print("\nAssumed:" if assumed else "\nNothing was assumed: this is what the seat knew.")
     for assumption in assumed:
         terminal.say(assumption, "  - ")

@@ -5,11 +5,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from chinchon_env.agents.resolve import find_agent
+from chinchon_env.display.presenter import presenter_of
 from chinchon_env.display.scene import Scene
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.records import Record
 from chinchon_env.records.playback import dealt, play_back
-from chinchon_env.spec.game import View
 from chinchon_env.spec.registry import find_game
 
 from .opinions import Adviser, Opinion
@@ -21,9 +21,10 @@ Viewer = int | None
 class Move(NamedTuple):
     number: int
     """Its place among the record's actions, from 1."""
-    view: View
-    """That of the seat that makes it."""
+    seat: int
     action: str
+    wordings: dict[str, str]
+    """Each legal action in words."""
     opinion: Opinion | None
 
 
@@ -60,7 +61,9 @@ def frames(record: Record, viewers: Sequence[Viewer], adviser: Adviser | None) -
         insiders = [viewer for viewer in viewers if viewer in (None, seat)]
         if witnesses := viewers if game.engine.is_public(action) else insiders:
             opinion = adviser.opinion(simulator) if adviser and insiders else None
-            move = Move(number, simulator.view(0, seat), game.actions[action], opinion)
+            view = simulator.view(0, seat)
+            wordings = {legal: presenter_of(game).wording(legal, view) for legal in view["legal"]}
+            move = Move(number, seat, game.actions[action], wordings, opinion)
             yield Frame({viewer: scene_of(simulator, 0, viewer) for viewer in witnesses}, move)
     if state.deals > deals:
         yield still(result=True)

@@ -14,26 +14,25 @@ from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
+_SEED = 0  # of the agent and of its belief, so that an opinion repeats
 _TIE = 1e-4  # probabilities differ by less than this between one row and a batch
-_GUESSES, _TELLING = 4, 0.05  # the most cards named for a seat, and the least gain worth naming
+_GUESSES, _TELLING = 3, 0.05  # the most cards named for a seat, and the least gain worth naming
 
 
 class Opinion(NamedTuple):
-    choice: str
-    """The action that the agent takes."""
-    ranking: list[tuple[str, float | None]]
-    """Every legal action and its probability, best first; or the choice alone, with none."""
-    value: float | None
-    """What it expects this deal to add to its reward."""
-    guesses: tuple[str, ...] = ()
-    """For each other seat, the cards that its belief most favours over uniform dealing."""
+    ranking: dict[str, float | None]
+    """Each legal action's probability, best first. An agent without `probs` has just its choice."""
+    value: str
+    """What it expects this deal to add to its reward, rounded for print; or empty."""
+    guesses: dict[str, list[tuple[str, str, str]]]
+    """By seat: a card, and the percentage that the seat holds it, by the belief and by chance."""
 
     def agrees_with(self, action: str) -> bool:
-        """Whether `action` is its choice, or is as likely as its choice."""
-        chosen, given = (dict(self.ranking).get(move) for move in (self.choice, action))
-        if chosen is None or given is None:
-            return action == self.choice
-        return abs(chosen - given) <= _TIE * chosen
+        """Whether no move is likelier than `action`. What the agent happens to draw is ignored."""
+        best, given = next(iter(self.ranking.values())), self.ranking.get(action)
+        if best is None or given is None:
+            return action in self.ranking
+        return best - given <= _TIE * best
 
 
 class Adviser:
@@ -42,8 +41,8 @@ class Adviser:
     One that `has_memory` must be asked about each decision of a seat, in order.
     """
 
-    def __init__(self, source: AgentSource, game: Game, options: Options, seed: int = 0) -> None:
-        self.name, self._player = source.name, seat_agent(source, game, options, seed)
+    def __init__(self, source: AgentSource, game: Game, options: Options) -> None:
+        self.name, self._player = source.name, seat_agent(source, game, options, _SEED)
         self.has_memory, self._is_users = self._player.has_memory, source.is_users
         self._inputs = Inputs(game, self._player.agent)  # the player's own tell `first` only once
 
@@ -53,39 +52,41 @@ class Adviser:
         obs = self._inputs(simulator, simulator.all, seen)
         probs, value = self._ask("probs", obs, len(names)), self._ask("value", obs, 1)
         choice = int(self._player.act(simulator, simulator.all, seen)[0])
-        ranking: list[tuple[str, float | None]] = [(names[choice], None)]
+        ranking: dict[str, float | None] = {names[choice]: None}
         if probs is not None:
-            order = sorted(
-                simulator.legal(0), key=lambda action: (-probs[action], action != choice)
-            )
-            ranking = [(names[action], probs[action]) for action in order]
-        expected = None if value is None else value[0]
-        return Opinion(names[choice], ranking, expected, self._guesses(simulator, obs))
+            order = sorted(simulator.legal(0), key=lambda a: (-probs[a], a != choice))
+            ranking = {names[action]: probs[action] for action in order}
+        return Opinion(ranking, f"{value[0]:+z.2f}" if value else "", self._guesses(simulator, obs))
 
-    def _guesses(self, simulator: Simulator, obs: dict[str, np.ndarray]) -> tuple[str, ...]:
+    def _guesses(self, simulator: Simulator, obs: dict[str, np.ndarray]) -> dict[str, Any]:
         belief = None if self._is_users else getattr(self._player.agent, "belief", None)
         if belief is None or not hasattr(belief, "probs"):
-            return ()
-        state, lines = simulator.state(0), []
+            return {}
+        state = simulator.state(0)
         after = ((state.player + steps) % state.seats for steps in range(1, state.seats))
+        others = [seat for seat in after if not state.absent >> seat & 1]
         if simulator.game.house:
             obs = obs | {"house": simulator.extra("house", simulator.all, np.array([state.player]))}
-        believed, by_chance = (belief.probs(obs, uniform=uniform)[0] for uniform in (False, True))
-        others = [seat for seat in after if not state.absent >> seat & 1]
-        for seat, likely, uniform in zip(others, believed, by_chance, strict=False):
-            cards = [
-                f"{belief.cards[card]} {likely[card]:.0%} ({uniform[card]:.0%})"
+        believed, by_chance = (belief.probs(obs, seed=_SEED, uniform=u)[0] for u in (False, True))
+        return {
+            seat_name(seat): [
+                (belief.cards[card], f"{likely[card]:.0%}", f"{uniform[card]:.0%}")
                 for card in np.argsort(uniform - likely)[:_GUESSES]
                 if likely[card] - uniform[card] >= _TELLING
             ]
-            lines += [f"{seat_name(seat)}: {', '.join(cards)}"] if cards else []
-        return tuple(lines)
+            for seat, likely, uniform in zip(others, believed, by_chance, strict=False)
+        }
 
     def _ask(self, method: str, obs: dict[str, np.ndarray], size: int) -> list[float] | None:
-        """An optional method's answer."""
-        has_method = callable(getattr(self._player.agent, method, None))
-        if not has_method or (agent := self._agent_to_ask()) is None:
+        """The answer of an optional method, from an agent that a second look cannot upset."""
+        agent = self._player.agent
+        if self._player.plays_alone or not callable(getattr(agent, method, None)):
             return None
+        if self.has_memory and self._is_users:  # ours remember only in `act`, but a user's may not
+            try:
+                agent = copy.deepcopy(agent)
+            except Exception:
+                return None
         try:
             numbers = np.asarray(getattr(agent, method)(copy.deepcopy(obs)), float).reshape(size)
         except Exception as error:
@@ -93,17 +94,3 @@ class Adviser:
         if not np.isfinite(numbers).all():
             raise AgentError(f"{method}(obs) of agent {self.name!r} is not finite")
         return numbers.tolist()
-
-    def _agent_to_ask(self) -> Any:
-        """One that a second look at a decision cannot upset.
-
-        Only `act` moves a trained agent's memory on. Of a user's memory we know no such thing.
-        """
-        if self._player.plays_alone:
-            return None
-        if not (self.has_memory and self._is_users):
-            return self._player.agent
-        try:
-            return copy.deepcopy(self._player.agent)
-        except Exception:
-            return None

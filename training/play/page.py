@@ -1,4 +1,7 @@
-"""Records as one web page that needs nothing else. `page.js` draws it from the data made here."""
+"""Records as one web page that needs nothing else. `page.js` draws it from the data made here.
+
+Numbers go to the page as text, so that they are rounded once, and as in the terminal.
+"""
 
 import base64
 import hashlib
@@ -9,8 +12,8 @@ from string import Template
 from typing import Any
 
 from chinchon_env.display.art import BACK_ART, WILD_MARK
-from chinchon_env.display.presenter import Presenter, presenter_of
-from chinchon_env.display.scene import BACK, Group, Scene, seat_name, told
+from chinchon_env.display.presenter import presenter_of
+from chinchon_env.display.scene import BACK, Group, Scene, told
 from chinchon_env.display.shapes import Drawing
 from chinchon_env.display.svg import definitions
 from chinchon_env.errors import printable
@@ -20,7 +23,7 @@ from chinchon_env.spec.registry import find_game
 from ..storage.outputs import PAGE, Output
 from .frames import Move, Viewer, frames
 from .opinions import Adviser
-from .terminal import short_name
+from .terminal import verdict
 
 _LONGEST_NAME = 200
 
@@ -36,13 +39,12 @@ class Page:
         self._parts: dict[str, int] = {}
 
     def add(self, line: int, record: Record, adviser: Adviser | None) -> None:
-        presenter = presenter_of(find_game(record.game))
         sees_all = self._seat is None
         viewers: list[Viewer] = [None, *range(len(record.agents))] if sees_all else [self._seat]
         shown = [
             {
                 "scenes": [v in scenes and self._scene(scenes[v], record.game) for v in viewers],
-                "move": move and _move(move, presenter, numbered=sees_all),
+                "move": move and _move(move, numbered=sees_all),
             }
             for scenes, move in frames(record, viewers, adviser)
         ]
@@ -54,8 +56,8 @@ class Page:
                 "agents": [printable(name[:_LONGEST_NAME]) for name in record.agents],
                 "adviser": adviser and printable(adviser.name),
                 "finished": record.rewards is not None,
-                "verdict": _verdict(record),
-                "guide": presenter.guide(record.rules).splitlines(),
+                "verdict": verdict(record),
+                "guide": presenter_of(find_game(record.game)).guide(record.rules).splitlines(),
                 "viewers": viewers,
                 "frames": shown,
             }
@@ -98,34 +100,19 @@ class Page:
         return group._asdict() | {"cards": cards}
 
 
-def _verdict(record: Record) -> str:
-    """Who won. Every seat is told so at the end."""
-    if record.rewards is None:
-        return ""
-    winners = [
-        f"{seat_name(seat)} ({short_name(record.agents[seat])})"
-        for seat, reward in enumerate(record.rewards)
-        if reward > 0
-    ]
-    return f"{' and '.join(winners)} {'win' if winners[1:] else 'wins'}" if winners else "A draw"
-
-
-def _move(move: Move, presenter: Presenter, *, numbered: bool) -> dict[str, Any]:
-    seat, opinion = move.view["seat"], None
+def _move(move: Move, *, numbered: bool) -> dict[str, Any]:
+    opinion = None
     if move.opinion:
-        _, ranking, value, guesses = move.opinion
-        opinion = {
+        opinion = move.opinion._asdict() | {
             "differs": not move.opinion.agrees_with(move.action),
-            "value": None if value is None else round(value, 3),
-            "guesses": guesses,
             "ranking": [
-                [presenter.wording(action, move.view), p and round(p, 4), action == move.action]
-                for action, p in ranking
+                [move.wordings[action], None if p is None else f"{p:.1%}", action == move.action]
+                for action, p in move.opinion.ranking.items()
             ],
         }
     return {
         "number": move.number if numbered else None,
-        "seat": seat,
-        "words": told(seat, presenter.wording(move.action, move.view)),
+        "seat": move.seat,
+        "words": told(move.seat, move.wordings[move.action]),
         "opinion": opinion,
     }

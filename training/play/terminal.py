@@ -8,9 +8,10 @@ import textwrap
 from collections.abc import Sequence
 
 from chinchon_env.display.presenter import Presenter
-from chinchon_env.display.scene import BACK, Scene, labelled
+from chinchon_env.display.scene import BACK, Scene, labelled, seat_name
 from chinchon_env.display.text import describe
 from chinchon_env.errors import printable
+from chinchon_env.records import Record
 from chinchon_env.spec.game import View
 
 from .opinions import Opinion
@@ -23,6 +24,15 @@ def short_name(name: str) -> str:
     """A user's name for an agent, fit to print. A path keeps its end."""
     name = printable(name[-4 * _LONGEST_NAME :])
     return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]
+
+
+def verdict(record: Record) -> str:
+    """Who won: the seats with the highest reward. Every seat is told so."""
+    if (rewards := record.rewards) is None:
+        return "The episode was left unfinished"
+    best = [seat for seat, reward in enumerate(rewards) if reward == max(rewards) > min(rewards)]
+    names = [f"{seat_name(seat)} ({short_name(record.agents[seat])})" for seat in best]
+    return f"{' and '.join(names)} {'win' if names[1:] else 'wins'}" if names else "A draw"
 
 
 class Terminal:
@@ -65,14 +75,21 @@ class Terminal:
             print("".join(cells[start : start + columns]).rstrip())
 
     def ranking(self, opinion: Opinion, view: View, most: int | None = None) -> None:
-        moves = [(self._presenter.wording(action, view), p) for action, p in opinion.ranking[:most]]
+        moves = [(self._presenter.wording(a, view), p) for a, p in opinion.ranking.items()][:most]
         width = max(len(words) for words, _ in moves)
         for words, p in moves:
-            if p is None:
-                print(f"  {self.move(words)}")
-            else:
-                print(
-                    f"  {self.move(words, width)} {p:7.1%} {'#' * round(20 * min(p, 1))}".rstrip()
-                )
-        if opinion.value is not None:
-            print(f"  value {opinion.value:+.2f}")
+            share = "" if p is None else f"{p:7.1%} {'#' * round(20 * min(p, 1))}"
+            print(f"  {self.move(words, width)} {share}".rstrip())
+        if opinion.value:
+            print(f"  value {opinion.value}")
+        if opinion.guesses:
+            print("\nFrom the others' moves, it believes:")
+            self.belief(opinion, "  ")
+
+    def belief(self, opinion: Opinion, prefix: str) -> None:
+        for seat, cards in opinion.guesses.items():
+            for card, believed, uniform in cards:
+                odds = f"with probability {believed} ({uniform} by chance)"
+                print(f"{prefix}{seat}: holds {self.card(card)} {odds}")
+            if not cards:
+                print(f"{prefix}{seat}: no card is much likelier than by chance")

@@ -1,22 +1,21 @@
 """A record as text: the table at each deal's start and end, and a line for each move."""
 
-from chinchon_env.display.presenter import Presenter, presenter_of
+from chinchon_env.display.presenter import presenter_of
 from chinchon_env.display.scene import told
 from chinchon_env.display.text import hand_text
 from chinchon_env.records import Record
 from chinchon_env.spec.registry import find_game
 
 from .frames import Move, Viewer, frames
-from .opinions import Adviser
-from .terminal import Terminal, short_name
+from .opinions import Adviser, Opinion
+from .terminal import Terminal, short_name, verdict
 
 _MOVE_WIDTH = 34
 _LISTED = 3  # the most probabilities on a line
 
 
 def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser | None) -> None:
-    presenter = presenter_of(find_game(record.game))
-    terminal = Terminal(presenter)
+    terminal = Terminal(presenter_of(find_game(record.game)))
     source = f": seed {record.seed}, episode {record.episode}" if viewer is None else ""
     print(terminal.styled(f"Line {line}{source}", "bold"))
     is_new_deal, agreements = True, []
@@ -29,31 +28,28 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
         is_new_deal = move is None
         if move is None:
             continue
-        seat = move.view["seat"]
         number = move.number if viewer is None else ""  # gaps would betray unseen moves
-        words = terminal.move(told(seat, presenter.wording(move.action, move.view)), _MOVE_WIDTH)
-        hand = hand_text(scene.seats[seat], terminal.card) if viewer in (None, seat) else ""
+        words = terminal.move(told(move.seat, move.wordings[move.action]), _MOVE_WIDTH)
+        is_open = viewer in (None, move.seat)
+        hand = hand_text(scene.seats[move.seat], terminal.card) if is_open else ""
         print(f"{number:>4}  {words} {hand}".rstrip())
-        if move.opinion and len(move.view["legal"]) > 1:
-            agreements.append(move.opinion.agrees_with(move.action))
-            print(_opinion_line(move, presenter, terminal))
-            for guess in move.opinion.guesses:
-                print(f"        believes of {terminal.move(guess)}")
-    if record.rewards is None:
-        print("The episode was left unfinished.")
+        if move.opinion:
+            _print_opinion(move, move.opinion, terminal)
+            if len(move.wordings) > 1:  # a forced move is no choice
+                agreements.append(move.opinion.agrees_with(move.action))
+    print(f"{verdict(record)}.")
     if adviser:
         name, differing = short_name(adviser.name), agreements.count(False)
         print(f"{name} differs (marked !) at {differing} of {len(agreements)} choices.")
     print()
 
 
-def _opinion_line(move: Move, presenter: Presenter, terminal: Terminal) -> str:
-    assert move.opinion is not None
-    _, ranking, value, _ = move.opinion
-    parts = [
-        terminal.move(presenter.wording(action, move.view)) + ("" if p is None else f" {p:.0%}")
-        for place, (action, p) in enumerate(ranking)
+def _print_opinion(move: Move, opinion: Opinion, terminal: Terminal) -> None:
+    choices = ", ".join(
+        terminal.move(move.wordings[action]) + ("" if p is None else f" ({p:.1%})")
+        for place, (action, p) in enumerate(opinion.ranking.items())
         if place < _LISTED or action == move.action
-    ]
-    mark = " " if move.opinion.agrees_with(move.action) else terminal.styled("!", "bold")
-    return f"      {mark} {', '.join(parts)}" + ("" if value is None else f"; value {value:+.2f}")
+    )
+    mark = " " if opinion.agrees_with(move.action) else terminal.styled("!", "bold")
+    print(f"      {mark} {choices}" + (f"; value {opinion.value}" if opinion.value else ""))
+    terminal.belief(opinion, "        believes of ")

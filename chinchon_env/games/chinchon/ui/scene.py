@@ -69,9 +69,11 @@ def _standing(view: View, seat: int) -> str:
     points, left = counted(view["scores"][seat], "point"), view["reentries"][seat]
     if seat in view["out"]:
         return f"{points}, out"
-    if left and view["rules"]["episode"] == "match" and len(view["scores"]) - len(view["out"]) > 2:
-        return f"{points}, {left} re-entr{'y' if left == 1 else 'ies'}"
-    return points
+    if view["rules"]["episode"] != "match" or len(view["scores"]) - len(view["out"]) <= 2:
+        return points  # nobody can re-enter
+    if left:
+        return f"{points}, {left} re-entr{'y' if left == 1 else 'ies'} left"
+    return f"{points}, re-entered" if view["rules"]["reentries"] else points
 
 
 def _scored(view: View, seat: int) -> str:
