@@ -2,11 +2,12 @@
 
 import re
 import shutil
+from itertools import pairwise
 
 import pytest
 
 from chinchon_training.cli import main
-from tests.recording import KICKABLE, opening, recorded, saved
+from tests.recording import KICKABLE, Eager, opening, recorded, saved
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -22,22 +23,37 @@ OFFLINE = [
 ]
 NAMES = ["</script><script>hacked=1</script>", "<img src=x onerror=hacked=1>", "<!--", "$art" * 99]
 RUNS = [f"runs/experiments/a-long-name/seed_{seed}" for seed in range(4)]
-SASAKI, CHINCHON, DECLINED_KICK, MATCH = range(4)
+SASAKI, CHINCHON, DECLINED_KICK, MATCH, DEAL, KNOCKOUT = range(6)
+PHONE, LANDSCAPE, DESK = (
+    {"width": width, "height": height} for width, height in [(390, 844), (844, 390), (1280, 720)]
+)
+
+
+class Modest(Eager):
+    """Its value would be 0.13 if it were rounded to three places first."""
+
+    def value(self, obs):
+        return [0.1249]
+
+
+def written(folder, agent, *records):
+    page = folder / "replay.html"
+    main(["replay", str(saved(folder / "games", *records)), "--html", str(page), "--agent", agent])
+    return page.as_uri()
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
-    records = saved(
-        folder / "games.jsonl",
+    return written(
+        tmp_path_factory.mktemp("page"),
+        f"{__name__}:Modest",
         recorded("sasaki", 2**64 - 1, agents=NAMES),
         recorded("chinchon", num_players=4, limit=1),
         opening(KICKABLE, "decline", "play:3", "decline", "pass"),
         recorded("chinchon", agents=RUNS, preset="spain", num_players=4, limit=50),
+        recorded("chinchon", num_players=4, episode="deal"),
+        recorded("chinchon", preset="spain", num_players=4, limit=70),
     )
-    page = folder / "replay.html"
-    main(["replay", str(records), "--html", str(page), "--agent", "tests.recording:Eager"])
-    return page.as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +71,7 @@ def page(tab, address):
     tab.on("pageerror", lambda error: complaints.append(error))
     tab.on("console", lambda message: complaints.append(message.text))
     tab.on("request", lambda request: requests.append(request.url))
+    tab.set_viewport_size(DESK)
     tab.goto(address)
     yield tab
     assert (complaints, requests) == ([], [address])
@@ -62,6 +79,26 @@ def page(tab, address):
 
 def position(page):
     return [int(number) for number in page.inner_text("#position").split("/")]
+
+
+def at_each_step(page, expression, stride=1):
+    """The values of some JavaScript, in which `one`, `all`, `box` and `shows` are defined."""
+    return page.evaluate(
+        """(stride) => {
+          const one = (selector) => document.querySelector(selector);
+          const all = (selector) => [...document.querySelectorAll(selector)];
+          const box = (element) => element.getBoundingClientRect();
+          const shows = (part, frame) => box(part).top >= Math.max(box(frame).top, 0) - 1
+            && box(part).bottom <= Math.min(box(frame).bottom, innerHeight) + 1
+            && box(part).left >= box(frame).left && box(part).right <= box(frame).right;
+          return Array.from({ length: one("#slider").max / stride + 1 }, (_, count) => {
+            one("#slider").value = count * stride;
+            one("#slider").dispatchEvent(new Event("input"));
+            return EXPRESSION;
+          });
+        }""".replace("EXPRESSION", expression),
+        stride,
+    )
 
 
 def test_keys_buttons_and_the_slider_step(page):
@@ -93,9 +130,9 @@ def test_one_seat_sees_backs_and_no_declined_kick(page):
     assert page.inner_text("#opinion") == ""
 
 
-def test_an_agent_shows_its_probabilities_and_its_disagreements(page):
+def test_an_agent_shows_its_probabilities_its_value_rounded_once_and_its_disagreements(page):
     page.select_option("#episode", index=DECLINED_KICK)
-    opinion = "tests.recording:Eager agrees value +0.25 decline 66.7% run 33.3%"
+    opinion = f"{__name__}:Modest agrees value +0.12 decline 66.7% run 33.3%"
     assert page.inner_text("#opinion").split() == opinion.split()
     assert page.locator("#marks i").count() == 1
     page.keyboard.press("d")
@@ -103,30 +140,119 @@ def test_an_agent_shows_its_probabilities_and_its_disagreements(page):
     assert page.inner_text(".played").startswith("play 3")
 
 
-MISFITS = """() => {
-  const slider = document.getElementById("slider"), misfits = [];
-  for (let step = 0; step <= slider.max; step++) {
-    slider.value = step;
-    slider.dispatchEvent(new Event("input"));
-    const table = document.getElementById("table").getBoundingClientRect();
-    const isOff = [...document.querySelectorAll(".slot svg, .plate")].some((part) => {
-      const { left, right } = part.getBoundingClientRect();
-      return left < table.left || right > table.right;
-    });
-    const faces = [...document.querySelectorAll("#table use")];
-    const isBlank = faces.some((face) => !face.getBBox().width);
-    if (isOff || isBlank || document.documentElement.scrollWidth > innerWidth) misfits.push(step);
-  }
-  return misfits;
-}"""
+FITS = """all(".slot svg, .plate").every((part) => shows(part, one("#table")))
+  && all("#table use").every((face) => face.getBBox().width)
+  && document.documentElement.scrollWidth <= innerWidth
+  && (box(one("#table")).bottom <= box(one("aside")).top
+    || box(one("#table")).right <= box(one("aside")).left)"""
 
 
-@pytest.mark.parametrize("width", [320, 1280])
-def test_every_card_is_drawn_and_fits(page, width):
-    page.set_viewport_size({"width": width, "height": 720})
+@pytest.mark.parametrize("screen", [PHONE | {"width": 320}, LANDSCAPE, DESK], ids=str)
+def test_every_card_is_drawn_on_the_screen_and_clear_of_the_panel(page, screen):
+    page.set_viewport_size(screen)
     for episode in (SASAKI, CHINCHON):
         page.select_option("#episode", index=episode)
-        assert page.evaluate(MISFITS) == []
+        assert set(at_each_step(page, FITS)) == {True}
+
+
+@pytest.mark.parametrize("screen", [PHONE, LANDSCAPE], ids=str)
+def test_each_step_shows_its_move_and_its_best_row_wherever_the_panel_was_scrolled(page, screen):
+    page.set_viewport_size(screen)
+    look_then_scroll = """[
+      all("#move, .choice:nth-child(2)").slice(0, 2).every((part) => shows(part, one("aside"))),
+      all("aside, aside *").forEach((part) => { part.open = true; part.scrollTop = 999; }),
+    ][0]"""
+    assert set(at_each_step(page, look_then_scroll)) == {True}
+
+
+@pytest.mark.parametrize("screen", [PHONE, LANDSCAPE, DESK], ids=str)
+def test_the_button_for_the_next_disagreement_stays_under_the_pointer(page, screen):
+    page.set_viewport_size(screen)
+    button, marks = page.locator("#difference").bounding_box(), page.locator("#marks i").count()
+    for _ in range(5):
+        page.mouse.click(button["x"] + 5, button["y"] + 5)
+        assert page.locator("#difference").bounding_box() == button
+    assert button["y"] + button["height"] <= screen["height"]
+    assert page.inner_text("#difference-count") == f"5 of {marks}"
+    page.click("#previous-difference")
+    assert page.inner_text("#difference-count") == f"4 of {marks}"
+    assert "disagrees" in page.inner_text("#opinion")
+
+
+def test_a_key_and_a_button_jump_between_the_results(page):
+    page.select_option("#episode", index=MATCH)
+    for key in ("r", "r", "r", "Shift+R"):
+        page.keyboard.press(key)
+    assert page.inner_text("#facts") == "result of deal 2"
+    page.click("#result")
+    assert page.inner_text("#facts") == "result of deal 3"
+    assert page.inner_text("#result-count") == "3 of 7"
+
+
+def test_the_numbers_of_the_deals_do_not_overlap(page):
+    page.set_viewport_size(PHONE)
+    page.select_option("#episode", index=KNOCKOUT)
+    boxes = [tick.bounding_box() for tick in page.locator("#deals i:not(:empty)").all()]
+    assert len(boxes) > 3
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+
+
+def test_a_single_deal_is_won_by_the_highest_reward_alone(page):
+    rewards = recorded("chinchon", num_players=4, episode="deal").rewards
+    assert sum(reward > 0 for reward in rewards) > 1
+    page.select_option("#episode", index=DEAL)
+    page.keyboard.press("End")
+    assert page.inner_text("#verdict") == f"player_{rewards.index(max(rewards))} (greedy) wins"
+
+
+def test_a_seat_says_whether_it_has_re_entered_and_looks_different_once_out(page):
+    page.select_option("#episode", index=KNOCKOUT)
+    assert all(plate.count("1 re-entry left") for plate in page.locator(".plate").all_inner_texts())
+    plates = 'all(".plate").map((p) => [p.textContent, getComputedStyle(p).backgroundColor])'
+    seen = [plate for step in at_each_step(page, plates, stride=20) for plate in step]
+    assert any("re-entered" in text for text, _ in seen)
+    out, still_in = ({c for text, c in seen if ("out" in text) == is_out} for is_out in (1, 0))
+    assert out
+    assert out.isdisjoint(still_in)
+
+
+@pytest.mark.parametrize(
+    ("place", "missing"),
+    [("line=9", "line 9"), ("line=3&move=99", "move 99"), ("line=3&seat=<b>", "seat <b>")],
+)
+def test_a_link_to_what_is_not_there_says_so(page, place, missing):
+    page.evaluate(
+        "(place) => new Promise((done) => { onhashchange = done; location.hash = place; })", place
+    )
+    assert f"There is no {missing} here" in page.inner_text("body")
+    page.keyboard.press("ArrowRight")
+    assert "There is no" not in page.inner_text("body")
+
+
+def test_the_link_is_copied_or_else_shown(page, address):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#forward")
+    page.click("#link")
+    assert page.evaluate("navigator.clipboard.readText()") == f"{address}#line=1&move=2"
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(); }")
+    page.click("#link")
+    assert page.inner_text("#notice").endswith(f"{address}#line=1&move=2")
+
+
+def test_the_belief_is_on_a_phone_s_screen_in_words_at_every_move(tab, tmp_path):
+    tab.set_viewport_size(PHONE)
+    tab.goto(written(tmp_path, "pretrained", recorded("chinchon", episode="deal")))
+    on_screen = 'all(".guess").filter((row) => shows(row, one("aside"))).map((r) => r.innerText)'
+    beliefs = [" ".join(" ".join(rows).split()) for rows in at_each_step(tab, on_screen)[:-1]]
+    cards = r"( \w+ ?\d+% \d+% by chance)+"
+    nothing = " no card is much likelier than by chance"
+    found = [re.fullmatch(rf"player_\d holds(?:{cards}|{nothing})", text) for text in beliefs]
+    assert all(found), beliefs
+    assert {match[1] is None for match in found} == {True, False}
+
+
+def test_the_page_names_its_generator(page):
+    assert page.locator("head meta[name=generator][content=chinchon-env]").count() == 1
 
 
 def test_the_view_outlives_a_change_of_episode_and_the_place_a_reload(tab, address):
@@ -172,7 +298,7 @@ def test_on_a_phone_the_move_the_odds_and_the_end_of_a_name_are_on_the_screen(pa
     for part in ("#move", ".choice"):
         box = page.locator(part).first.bounding_box()
         assert box["y"] + box["height"] <= 664
-    assert "gold outline" in page.inner_text("#legend")
+    assert "gold outline" in page.text_content("#legend")
     page.select_option("#episode", index=MATCH)
     assert page.locator(".agent").first.evaluate(LAST_LETTER_SHOWS)
 

@@ -4,10 +4,17 @@ import shutil
 
 import pytest
 
-from tests.recording import KICKABLE, SAMPLE, UNKICKABLE, command, opening, recorded, saved
+from tests.recording import KICKABLE, SAMPLE, UNKICKABLE, Eager, command, opening, recorded, saved
 
 EAGER = "tests.recording:Eager"
 NAMES = ["</script><script>hacked=1</script>", "<img src=x onerror=hacked=1>", "\x1b[2J\n", "$art"]
+
+
+class Unlucky(Eager):
+    """Always happens to draw its least likely move."""
+
+    def act(self, obs):
+        return obs["action_mask"].argmax(axis=-1)
 
 
 @pytest.fixture
@@ -30,8 +37,8 @@ def test_an_agent_is_marked_where_it_differs(capsys):
         in command(capsys, "replay", SAMPLE, "--line", 1, "--agent", "greedy")[1]
     )
     _, out, _ = command(capsys, "replay", SAMPLE, "--line", 4, "--agent", EAGER)
-    assert "        decline 67%, run 33%; value +0.25" in out
-    assert re.search(r"^      ! play .*, play 3 0%; value", out, re.M)
+    assert "        decline (66.7%), run (33.3%); value +0.25" in out
+    assert re.search(r"^      ! play .*, play 3 \(0.0%\); value", out, re.M)
     assert "at 1 of 2 choices" in out
 
 
@@ -95,7 +102,29 @@ def test_a_transcript_tells_of_re_entries_and_of_seats_that_are_out(capsys, path
     _, out, _ = command(capsys, "replay", saved(path, record), "--agent", "greedy")
     assert re.search(r"\+\d+, re-enters with \d+", out)
     assert re.search(r"\+\d+, total \d+, out", out)
+    assert re.search(r"points, 1 re-entry left .*points, re-entered ", out, re.S)
     assert "differs (marked !) at 0 of" in out
+
+
+def test_a_transcript_names_the_one_winner_of_a_single_deal(capsys, path):
+    record = recorded("chinchon", num_players=4, episode="deal")
+    _, out, _ = command(capsys, "replay", saved(path, record))
+    assert f"\nplayer_{record.rewards.index(max(record.rewards))} (greedy) wins.\n" in out
+
+
+def test_an_agent_that_draws_its_moves_is_judged_by_its_likeliest(capsys):
+    arguments = "replay", SAMPLE, "--line", 4, "--agent"
+    drawing, eager = (command(capsys, *arguments, a)[1] for a in (f"{__name__}:Unlucky", EAGER))
+    assert drawing.splitlines()[:-2] == eager.splitlines()[:-2]
+
+
+def test_a_belief_is_told_in_words_at_each_move_and_repeats(capsys, path):
+    record = recorded("chinchon", episode="deal")
+    arguments = "replay", saved(path, record), "--seat", 0, "--agent", "pretrained"
+    _, out, _ = command(capsys, *arguments)
+    assert len(re.findall(r"; value \S+\n +believes of player_1: ", out)) == out.count("; value ")
+    assert re.search(r"holds \w+ with probability \d+% \(\d+% by chance\)", out)
+    assert command(capsys, *arguments)[1] == out
 
 
 def test_a_page_that_cannot_be_written_is_refused_before_the_work(capsys, tmp_path):
