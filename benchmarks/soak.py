@@ -17,7 +17,7 @@ import numpy as np
 
 from chinchon_env.agents.baseline import Baseline
 from chinchon_env.games.sasaki.cards import ALL_FACES, FACES, HAND, PACK
-from chinchon_env.simulator import Observations, Result, Simulator
+from chinchon_env.simulator import Observations, Outcomes, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.registry import find_game
 
@@ -123,7 +123,7 @@ class Watch:
         self._progress = np.zeros((3, len(rules)), np.int64)
         self._stalled = np.zeros(len(rules), np.int64)
 
-    def check(self, result: Result, seen: Observations) -> None:
+    def check(self, result: Outcomes, seen: Observations) -> None:
         states, rewards = self._simulator.states, result.rewards
         conserved = SUBJECTS[self._simulator.game.name].cards_are_conserved(states)
         low, high = self._space.low <= seen.observation, seen.observation <= self._space.high

@@ -30,6 +30,7 @@ def checkpoint(folder, name, **settings):
         torch.nn.init.normal_(weights, std=1.5 * weights.shape[-1] ** -0.5)
     path = folder / "random.safetensors"
     progress = {"steps": 0, "updates": 0}
+    progress |= {"plays": "best", "learnt": {}}
     path.write_bytes(encode_checkpoint(model, progress, model.network.state_dict(), {}))
     return path
 

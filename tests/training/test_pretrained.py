@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from chinchon_env.records import read_records
 from chinchon_training import evaluate, load_agent, load_config, train
 from chinchon_training.agents import PRETRAINED
 from chinchon_training.storage.checkpoint import read_checkpoint
@@ -14,19 +15,13 @@ FIRST = {
     "chinchon": "13bd34ce02d7523a5d877757afc42611ddada46c813020844f7573dd722c0d27",
     "sasaki": "5a056f249e4d78099c1a61bae4beda3134081bb90a09f44ecf136dc6c34829c9",
 }
-CONFIGS = {
-    "chinchon-1": "chinchon-pretrained-1",
-    "chinchon-2": "chinchon-pretrained",
-    "sasaki-1": "sasaki-pretrained-1",
-    "sasaki-2": "sasaki-pretrained",
-}
 
 
-@pytest.mark.parametrize("path", sorted(PRETRAINED.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(PRETRAINED.glob("*-2.*")), ids=lambda path: path.stem)
 def test_a_shipped_agent_is_small_and_was_made_by_its_config(path):
     checkpoint = read_checkpoint(path)
     assert len(checkpoint.raw) < 5_000_000
-    assert checkpoint.config == load_config(CONFIGS[path.stem])
+    assert checkpoint.config == load_config(f"{checkpoint.config.game}-pretrained")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +55,7 @@ def test_the_newest_agent_has_a_belief_and_never_met_the_expert(game):
 def test_a_run_of_the_first_release_goes_on_against_the_agent_that_it_met(tmp_path):
     run = shutil.copytree(DATA / "run_v1_against_pretrained", tmp_path / "run")
     config = load_config(run / "config.toml")
-    with pytest.raises(ValueError, match="to resume, name builtin:pretrained-1"):
+    with pytest.raises(ValueError, match="pretrained has changed"):
         train(config, run, resume=True, agents={"pretrained": "builtin:pretrained"})
     for times in (2, 3):
         train(config.changed({"steps": times * config.steps}), run, resume=True, quiet=True)
@@ -69,3 +64,15 @@ def test_a_run_of_the_first_release_goes_on_against_the_agent_that_it_met(tmp_pa
     new = train(config, tmp_path / "new", quiet=True)
     train(config.changed({"steps": 2 * config.steps}), new, resume=True, quiet=True)
     assert newest_checkpoint(new).header["inputs"]["pretrained"] != FIRST["chinchon"]
+
+
+def test_results_and_records_use_the_lasting_name(tmp_path):
+    few = {"game": "sasaki", "games": 8}
+    result = evaluate("pretrained", "pretrained+sample", record=tmp_path / "games", **few)
+    assert result == evaluate("pretrained-2", "pretrained-2+sample", **few)
+    assert set(next(read_records(tmp_path / "games")).agents) == {
+        "pretrained-2",
+        "pretrained-2+sample",
+    }
+    with pytest.raises(ValueError, match="has pretrained-1, pretrained-2"):
+        evaluate("pretrained-7")

@@ -1,7 +1,7 @@
 """The difference between two methods, each of several seeds, that were scored on common deals."""
 
 from collections.abc import Sequence
-from math import ceil, sqrt
+from math import ceil, floor, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -137,5 +137,13 @@ class Contrast:
 
 
 def _reach(parts: Sequence[tuple[float, int]]) -> float:
-    """Half the interval of a sum of (variance, degrees of freedom), with a t for each part."""
-    return sqrt(sum(student_t(freedom) ** 2 * variance for variance, freedom in parts))
+    """Half the interval, from the (variance, degrees of freedom) of the deals and of each side.
+
+    The deals and the seeds each get a t of their own: under a common one, the deals' many degrees
+    of freedom would vouch for a few seeds that happen to agree. The seeds' are Welch's, floored.
+    """
+    (of_deals, deals), *sides = parts
+    of_seeds = sum(variance for variance, _ in sides)
+    doubt = sum(variance**2 / freedom for variance, freedom in sides)
+    seeds = max(floor(of_seeds**2 / doubt + 1e-9), 1) if doubt else 1
+    return sqrt(student_t(deals) ** 2 * of_deals + student_t(seeds) ** 2 * of_seeds)

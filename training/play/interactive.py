@@ -59,8 +59,11 @@ class InteractiveGame:
         print()
         self._before = int(state.player), 0, simulator.view(0, self._seat)
         self._runner.play(simulator.all)
-        reward = state.rewards[self._seat]
-        verdict = "You win" if reward > 0 else "You lose" if reward < 0 else "It is a draw"
+        rewards = state.rewards[: self._options.seats]
+        reward, is_draw = rewards[self._seat], rewards.max() == rewards.min()
+        verdict = (
+            "It is a draw" if is_draw else "You win" if reward == rewards.max() else "You lose"
+        )
         print(self._terminal.styled(f"{verdict}: your reward is {round(reward, 3):g}.", "bold"))
 
     def _moved(self, rows: np.ndarray, actions: np.ndarray) -> None:

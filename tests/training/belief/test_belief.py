@@ -126,10 +126,21 @@ def test_ctrl_c_keeps_what_was_learnt(runs, tmp_path, monkeypatch, chinchon):
     status, *_ = chinchon("belief", runs["sasaki"], "--out", out := tmp_path / "a", "--steps", 1)
     assert status == 130
     assert read_checkpoint(out).belief
+    before = out.read_bytes()
+    assert chinchon("belief", runs["sasaki"], "--out", out, "--steps", 1, "--seed", 1)[0] == 130
+    assert out.read_bytes() == before
+
+
+def test_another_agent_is_never_replaced(runs, tmp_path):
+    first, *_, last = own_checkpoints(shutil.copytree(runs["sasaki"], tmp_path / "run"))
+    for out in (first, shutil.copy(first, tmp_path / "other.safetensors")):
+        with pytest.raises(ValueError, match="holds other weights"):
+            learn_belief(last, out, seconds=1e6)
 
 
 @pytest.mark.parametrize(
-    ("agent", "words"), [("greedy", "'greedy' is neither"), ("pretrained", "is not a checkpoint")]
+    ("agent", "words"),
+    [("greedy", "'greedy' is not a checkpoint"), ("pretrained", "is not a checkpoint")],
 )
 def test_a_bad_agent_or_output_is_refused_at_once(agent, words, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("mine")
@@ -149,4 +160,4 @@ def test_advise_and_replay_show_it(learnt, chinchon, tmp_path, monkeypatch):
     assert "believes of player_1" in text
     assert "believes of player_0" not in text
     chinchon(*replay, "--html", "page.html")
-    assert '"guesses":["player_1: ' in Path("page.html").read_text()
+    assert '"guesses":{"player_1":' in Path("page.html").read_text()

@@ -82,6 +82,20 @@ def test_an_output_replaces_only_its_own_kind(chinchon):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        ([*EVAL, "--report"], b"<!doctype html><title>My own page</title>"),
+        ([*TOURNAMENT, "--csv"], b"agent,rating,comment"),
+        (["export", "pretrained", "--out"], b"\x08\x0a\x12\x07pytorch, as another program exports"),
+    ],
+)
+def test_a_user_s_own_file_of_the_same_kind_is_not_replaced(chinchon, command, content):
+    Path("mine").write_bytes(content)
+    status, _, error = chinchon(*command, "mine")
+    assert (status, "name another" in error, Path("mine").read_bytes()) == (2, True, content)
+
+
 def test_an_output_may_be_a_pipe_or_standard_output(capfd):
     reader, writer = os.pipe()
     assert main([*TOURNAMENT, "--csv", f"/dev/fd/{writer}", "--report", "/dev/stdout"]) == 0

@@ -104,11 +104,20 @@ def experiment(rng, seeds, spread, deals=200, difference=0.0):
     ]
 
 
-@pytest.mark.parametrize(("seeds", "spread"), [(3, 0.3), (3, 0.06), (10, 0.3), (10, 0.03)])
-def test_a_difference_is_covered_over_seeds_and_deals(seeds, spread):
+@pytest.mark.parametrize("sides", [1, 2])
+@pytest.mark.parametrize(("seeds", "spread"), [(2, 0.15), (3, 0.15), (5, 0.03), (10, 0.3)])
+def test_a_difference_is_covered_over_seeds_and_deals(seeds, spread, sides):
     rng = np.random.default_rng(0)
-    found = [Contrast(experiment(rng, seeds, spread), 1, ANY, True) for _ in range(600)]
-    assert 0.93 <= np.mean([not contrast.is_settled() for contrast in found]) <= 0.985
+    found = [Contrast(experiment(rng, seeds, spread)[:sides], 1, ANY, True) for _ in range(1_000)]
+    held = np.mean([not contrast.is_settled() for contrast in found])
+    assert 0.94 <= held <= (0.98 if seeds >= 5 else 1)
+
+
+def test_the_allowance_for_skew_widens_with_the_number_of_comparisons():
+    ratio = mean_of(np.random.default_rng(0).exponential(size=200) ** 2, 1e-9, ANY)
+    (low, high), (lower, higher) = ratio.interval(), ratio.interval(comparisons=100)
+    leans = [a + b - 2 * ratio.value for a, b in ((low, high), (lower, higher))]
+    assert leans[1] / leans[0] == pytest.approx((2 * 3.4808**2 + 1) / (2 * 1.96**2 + 1), rel=1e-3)
 
 
 def test_the_chance_for_a_new_seed_is_that_of_the_seeds_spread():

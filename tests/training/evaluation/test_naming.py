@@ -36,7 +36,7 @@ def test_a_word_that_is_also_a_run_is_refused_with_both_ways_to_say_which(chinch
         result = evaluate(spec, "greedy", **FEW)
         assert (result["agent"], result["details"]["run"]) == (f"./{word}", word)
     result = evaluate(f"builtin:{word}", "greedy", **FEW)
-    assert result["agent"] == word
+    assert result["agent"] == word.replace("pretrained", "pretrained-2")
     assert "run" not in result["details"]
 
 
@@ -134,7 +134,9 @@ def test_other_libraries_models_are_called_what_they_are(chinchon):
             archive.writestr(name, "")
     torch.save({"weight": torch.ones(1)}, "weights.pt")
     Path("agent.pkl").write_bytes(pickle.dumps({}))
+    torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), "program.pt2")
     for name, what in (
+        ("program.pt2", "torch.export"),
         ("ppo.zip", "Stable-Baselines3"),
         ("weights.pt", "pickle"),
         ("agent.pkl", "pickle"),
@@ -152,3 +154,11 @@ def test_rules_are_read_as_a_config_reads_them(chinchon, runs):
         "rules"
     ]
     assert (found["episode"], found["limit"]) == ("deal", 100)
+
+
+def test_a_tournament_counts_its_entrants_before_it_reads_any():
+    Path("many").mkdir()
+    for number in range(101):
+        Path(f"many/{number}.safetensors").write_text("never read")
+    with pytest.raises(ValueError, match="2 to 100 agents, not 101"):
+        tournament(["many"])

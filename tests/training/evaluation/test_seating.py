@@ -11,6 +11,7 @@ import pytest
 from chinchon_env import AgentError, sasaki_v0
 from chinchon_env.records import read_records
 from chinchon_training import crossplay, evaluate, tournament
+from chinchon_training.evaluation.report.text import as_text
 from chinchon_training.seeds import EVALUATION
 
 HAND = sasaki_v0.env().observation_layout["hand"].slice
@@ -205,3 +206,20 @@ def test_crossplay_is_eval_with_each_partner():
     own, other = means.trace() / 2, (means[0, 1] + means[1, 0]) / 2
     summary = [result[key]["mean_reward"] for key in ("self_play", "cross_play", "gap")]
     assert summary == pytest.approx([own, other, own - other])
+
+
+def test_only_an_agent_s_own_declaration_lets_one_instance_play_every_seat(spies):
+    disguised = type("Disguised", (Spy,), {"__module__": "chinchon_env.openspiel"})
+    declared = type("Declared", (Spy,), {"stateless": True})
+    for kind, instances in ((disguised, 4), (declared, 1), (type("Heir", (declared,), {}), 4)):
+        spies.clear()
+        evaluate(kind, "greedy", game="sasaki", games=8)
+        assert len(spies) == instances
+
+
+def test_crossplay_names_the_best_partner():
+    result = crossplay(["random", "expert"], "greedy", game="sasaki", games=400)
+    means = np.array([[cell["mean_reward"] for cell in row] for row in result["matrix"]]).mean(0)
+    assert [each["mean_reward"] for each in result["partners"]] == pytest.approx(means)
+    assert "The best partner is expert, with" in as_text(result)
+    assert as_text(result).count("(itself)") == 2

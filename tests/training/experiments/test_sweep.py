@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from chinchon_training import compare, crossplay, evaluate, load_config, sweep
+import tests.own  # noqa: F401
+from chinchon_training import compare, crossplay, evaluate, load_config, sweep, train
+from chinchon_training.cli.settings import variation
 from chinchon_training.evaluation.report.text import as_text
+from chinchon_training.machine import cores
 from chinchon_training.storage.runs import own_checkpoints
 
 TINY = "--set games=16 --set horizon=8 --set monitor= --set checkpoint_seconds=0 --steps 250"
@@ -70,6 +73,15 @@ def test_a_sweep_goes_on_where_it_stopped_and_one_failure_stops_no_other(chincho
         ("--vary clip=0.1 --vary clip=0.2", "twice"),
         ("--vary clip", "KEY=V1,V2"),
         ("--jobs 0", "jobs"),
+        ("--set init=pretrained --vary network=mlp,recurrent", "init sets the network"),
+        ("--set network=test_plain --vary width=8,512", "does not take it"),
+        ("--set network_args.width=8 --vary width=8,16", "network_args.width is set"),
+        ("--set algorithm=mmd --vary entropy=0,1", "'mmd' does not use it"),
+        ("--set algorithm=dmc --vary gae_lambda=0,1", "'dmc' does not use it"),
+        ("--vary algorithm_args.critic_width=8,16", "'ppo' does not use it"),
+        ("--steps 9 --vary checkpoint_seconds=1,2", "the same"),
+        ("--vary opponents.self=1,2", "the same"),
+        (f"--seeds 999 --jobs {cores() + 1}", "unequal computing"),
     ],
 )
 def test_a_bad_variant_is_refused_before_any_run(chinchon, flags, cause):
@@ -83,10 +95,8 @@ def test_a_variant_keeps_its_config(chinchon):
 
 
 def test_commas_in_brackets_and_quotes_belong_to_a_value():
-    assert _variation('a=[2,1,0],(3,2,1),"x,y",true,') == (
-        "a",
-        [[2, 1, 0], [3, 2, 1], "x,y", True, ""],
-    )
+    values = ["[2,1,0]", "(3,2,1)", '"x,y"', "[{a=1},{b=[2,3]}]", "bob's", "al's", ""]
+    assert variation(f"a={','.join(values)}") == ("a", values)
 
 
 def test_a_value_stays_text_in_a_folders_name_and_in_a_command(chinchon):
@@ -126,7 +136,7 @@ def test_one_seed_gets_an_interval_over_deals_alone_and_a_warning(chinchon):
     )
     assert compare(A, "greedy", games=8)["covers"] == "deals and seeds"
     assert (
-        "A is better"
+        "expert is better"
         in chinchon("compare", "expert", "random", "--game", "sasaki", "--games", 200)[1]
     )
 
@@ -154,8 +164,6 @@ def test_a_missing_or_unfinished_seed_is_named(chinchon):
 
 
 def test_sides_of_different_games_or_rules_are_refused(runs, tiny):
-    from chinchon_training import train
-
     night = train(tiny("sasaki", steps=1, rules={"night": True}), "night", quiet=True)
     with pytest.raises(ValueError, match="the games differ"):
         compare(A, runs["chinchon"])
@@ -182,3 +190,73 @@ def test_results_load_into_pandas():
         (evaluate("greedy", games=4), 3),
     ):
         assert pandas.json_normalize(result["results"])["mean_reward"].shape == (rows,)
+
+
+def retrain(run, **changes):
+    config = load_config(Path(run, "config.toml"), **changes)
+    shutil.rmtree(run)
+    return train(config, run, quiet=True)
+
+
+def test_runs_of_one_training_seed_count_once():
+    for run in ("seed_0", "seed_1", "seed_2"):
+        shutil.copytree(f"{A}/seed_0", f"same/{run}")
+    result, alone = (compare(side, "greedy", games=8) for side in ("same", f"{A}/seed_0"))
+    assert (result["covers"], result["ci95"]) == ("deals", alone["ci95"])
+    assert "same/seed_2 has the same training seed" in result["warnings"][1]
+
+
+def test_a_seed_is_found_under_any_number():
+    shutil.copytree(A, "mine")
+    Path("mine/seed_1").rename("mine/seed_2024")
+    result = compare("mine", "greedy", games=8)
+    assert (result["sides"][0]["seeds"], result["warnings"]) == (2, [])
+
+
+def test_the_seeds_of_a_side_share_a_config():
+    retrain(f"{A}/seed_1", learning_rate=0.5)
+    with pytest.raises(ValueError, match=r"learning_rate = 0.01, and .*seed_1 has 0.5"):
+        compare(A, B)
+
+
+def test_a_side_with_a_diverged_seed_gets_no_verdict():
+    def spoil(metrics, network):
+        next(network.parameters()).data.fill_(np.nan)
+
+    config = load_config(f"{A}/seed_1/config.toml", seed=2)
+    with pytest.raises(OSError, match="NaN"):
+        train(config, f"{A}/seed_2", quiet=True, callbacks=[spoil])
+    result = compare("expert", A, "greedy", games=200)
+    assert (result["difference"], result["better"]) == (None, None)
+    assert "seed_2 has diverged" in as_text(result)
+    assert "is better" not in as_text(result)
+
+    train(config, f"{A}/seed_2", resume=True, quiet=True)
+    assert compare("expert", A, "greedy", games=200)["better"] == "expert"
+    newest(f"{A}/seed_2").unlink()
+    result = compare("expert", A, "greedy", games=200)
+    assert (result["ci95"][0] > 0, result["better"]) == (True, None)
+
+
+def test_a_curve_ends_at_its_side_s_line_of_the_table():
+    Path(A, "seed_0", "metrics.jsonl").unlink()
+    result = compare(A, B, games=16, curves=True)
+    for side in result["sides"]:
+        *_, last = (point for point in result["bands"] if point["side"] == side["name"])
+        assert (last["mean_reward"], last["ci95"]) == (side["mean_reward"], side["ci95"])
+        assert last["seconds"] > 0
+
+
+def test_a_variant_is_called_what_it_is_and_its_seeds_keep_its_suffix(chinchon):
+    assert "is a sweep's variant" in chinchon("eval", A)[2]
+    names = [agent["name"] for agent in crossplay([f"{A}+sample", A], games=8)["agents"]]
+    assert names == [f"{A}/seed_{k}{suffix}" for suffix in ("+sample", "") for k in (0, 1)]
+    assert "unknown agent 'typo1'" in chinchon("crossplay", "typo1", "typo2")[2]
+
+
+def test_commands_are_printed_for_machines_with_more_memory(monkeypatch):
+    monkeypatch.setattr("chinchon_env.memory._rooms", lambda: [(1e8, "here")])
+    config = load_config("sasaki", games=65_536, width=2_048)
+    assert len(sweep(config, "big", 2, launch=False)["runs"]) == 2
+    with pytest.raises(ValueError, match="of memory"):
+        sweep(config, "big", 2)

@@ -11,12 +11,12 @@ import time
 
 import pytest
 
+import tests.own  # noqa: F401
 from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_training import load_agent, train
 from chinchon_training.storage.checkpoint import decode_checkpoint
 from chinchon_training.storage.outputs import write_atomically
 from chinchon_training.storage.runs import RunFolder, checkpoint_paths, newest_checkpoint, open_run
-from tests import own
 
 SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
 
@@ -167,10 +167,11 @@ from chinchon_training import load_config, train
 folder, records = sys.argv[1:]
 dist.init_process_group("gloo")  # once, for all these runs
 dist.init_process_group = dist.destroy_process_group = lambda *a, **k: None
-for name in ("ppo", "mmd", "dmc", "nfsp", "bc"):
+for name in ("ppo", "mmd", "dmc", "nfsp", "bc", "action_critic"):
+    network = "gated_scorer" if name == "action_critic" else "test_everything"
     config = load_config(
         "sasaki", algorithm=name, algorithm_args={"records": records} if name == "bc" else {},
-        network="test_everything", games=4, horizon=24, steps=900, monitor="",
+        network=network, games=4, horizon=24, steps=900, monitor="",
     )
     train(config, f"{folder}/{name}/whole", quiet=True)
     for callback in (lambda metrics, network: metrics["update"] < 3, lambda *_: None):
@@ -183,15 +184,14 @@ def test_every_algorithm_runs_and_resumes_on_two_ranks_with_a_user_s_network(tmp
     ranks = two_ranks([sys.executable, "-c", EVERY_ALGORITHM, tmp_path, records])
     errors = [rank.communicate()[1] for rank in ranks]
     assert [rank.returncode for rank in ranks] == [0, 0], errors
-    assert len(list(tmp_path.iterdir())) == 5
+    assert len(list(tmp_path.iterdir())) == 6
     for folder in tmp_path.iterdir():
         whole, broken = (newest_checkpoint(folder / name) for name in ("whole", "broken"))
         assert whole.raw == broken.raw, folder.name
-        trained = {name for name, _ in own.Everything(sasaki_v0.env()).named_parameters()}
-        assert (
-            not {name.partition("network.")[2] for name in whole.resume if "ranks." in name}
-            & trained
-        )
+        network = load_agent(whole.path, sasaki_v0.env()).network
+        differing = {name.partition("network.")[2] for name in whole.resume if "ranks." in name}
+        assert not differing & dict(network.named_parameters()).keys()
+        assert not any("ranks." in name and "critic" in name for name in whole.resume)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")

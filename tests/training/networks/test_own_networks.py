@@ -10,7 +10,15 @@ import pytest
 import torch
 
 from chinchon_env import chinchon_v0, sasaki_v0
-from chinchon_training import Config, evaluate, load_agent, load_config, save_checkpoint, train
+from chinchon_training import (
+    Config,
+    evaluate,
+    load_agent,
+    load_config,
+    register_network,
+    save_checkpoint,
+    train,
+)
 from chinchon_training.storage.runs import checkpoint_paths, newest_checkpoint
 from tests import own
 from tests.playing import MODULES
@@ -170,3 +178,45 @@ def test_without_hints_changing_them_changes_nothing(tiny, tmp_path, monkeypatch
     assert newest_checkpoint(again).raw == newest_checkpoint(run).raw
     assert np.array_equal(load_agent(run, games).probs(other), load_agent(run, games).probs(obs))
     assert other["observation"][0, -1] != obs["observation"][0, -1]  # the caller's is not wiped
+
+
+@register_network("test_sized")
+class Sized(own.Plain):
+    def __init__(self, env, width=24):
+        super().__init__(env, width)
+
+
+def test_width_reaches_any_network_that_takes_it(tiny, tmp_path):
+    env = MODULES["sasaki"].env()
+    run = train(
+        tiny("sasaki", network="test_sized", width=40, steps=1), tmp_path / "run", quiet=True
+    )
+    path = save_checkpoint(tmp_path / "a.safetensors", Sized(env), env)
+    assert [load_agent(each, env).network.body.out_features for each in (run, path)] == [40, 24]
+
+
+@register_network("test_mixing")
+class Mixing(own.Plain):
+    """Its transformer lacks `batch_first`, so it attends across the games of a batch."""
+
+    def __init__(self, env, causal=False, gate=1.0):
+        super().__init__(env)
+        self.layer, self.causal = torch.nn.TransformerEncoderLayer(16, 2, 16), causal
+        self.gate = torch.nn.Parameter(torch.tensor(gate))
+
+    def forward(self, obs):
+        seen = self.body(obs["observation"])
+        mask = torch.nn.Transformer.generate_square_subsequent_mask(len(seen))
+        mixed = self.layer(seen[:, None], mask if self.causal else None)[:, 0]
+        out = self.head(seen + self.gate * mixed)
+        return out[:, 1:], out[:, 0]
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_a_network_that_reads_other_rows_is_neither_trained_nor_scored(tiny, tmp_path, causal):
+    config = tiny("sasaki", network="test_mixing", network_args={"causal": causal})
+    with pytest.raises(ValueError, match="mixes the rows"):
+        train(config, tmp_path / "refused")
+    run = train(config.changed({"network_args.gate": 0.0}), tmp_path / "opens", quiet=True)
+    with pytest.raises(ValueError, match="mixes the rows"):
+        evaluate(run, "greedy", games=4)

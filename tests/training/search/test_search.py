@@ -175,3 +175,27 @@ def test_a_world_that_is_drawn_again_is_played_once_and_counts_each_time(game):
     np.testing.assert_allclose(together, apart, atol=1e-6)
     assert 2 * sizes[0] == sizes[1]
     assert not np.allclose(together, probs([0, 1, 1, 1, 2, 2]))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_row_s_move_does_not_depend_on_the_other_rows(game):
+    games, obs = positions(game, 16)
+    search = load_agent("pretrained+search:4", games)
+    together = search.probs(obs)
+    alone = [search.probs({key: rows[row] for key, rows in obs.items()}) for row in range(16)]
+    np.testing.assert_allclose(together, alone, atol=1e-3)
+    assert not np.allclose(together, search.policy.probs(obs), atol=1e-2)
+
+
+def test_sampling_leaves_a_search_as_it_is():
+    few = {"game": "sasaki", "games": 8, "samples": True}
+    plain, asked = (
+        evaluate("pretrained+search:2", "greedy", sample=s, **few) for s in (False, True)
+    )
+    assert (asked["results"], asked["details"]["sample"]) == (plain["results"], False)
+    games, obs = positions("sasaki", 8)
+    best, drawing = (
+        Search(load_agent(f"pretrained+{how}", games), games, worlds=4)
+        for how in ("best", "sample")
+    )
+    assert np.array_equal(best.probs(obs), drawing.probs(obs))

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from filelock import SoftFileLock
 from safetensors import safe_open
 from safetensors.torch import save_file
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
@@ -15,12 +16,7 @@ from chinchon_env import chinchon_v0, make_agent
 from chinchon_training import load_agent, load_config, train
 from chinchon_training.storage.checkpoint import _checksum
 from chinchon_training.storage.metrics import read_metrics
-from chinchon_training.storage.runs import (
-    RunFolder,
-    checkpoint_paths,
-    good_checkpoints,
-    newest_checkpoint,
-)
+from chinchon_training.storage.runs import checkpoint_paths, good_checkpoints, newest_checkpoint
 
 
 @pytest.fixture
@@ -46,7 +42,7 @@ def test_a_plain_folder_means_the_latest_by_what_the_files_say(runs, tmp_path, n
 def test_a_damaged_checkpoint_is_left_out_with_a_warning(run, caplog):
     *whole, last = checkpoint_paths(run)
     last.write_bytes(last.read_bytes()[:-9])
-    assert [checkpoint.path for checkpoint in good_checkpoints(run)] == whole
+    assert list(good_checkpoints(run)) == whole
     assert "is left out" in caplog.text
 
 
@@ -56,7 +52,7 @@ def test_a_damaged_checkpoint_is_left_out_with_a_warning(run, caplog):
         lambda header: header["config"].update(temperature=1),
         lambda header: header["config"]["rules"].update(two_decks=True),
         lambda header: header["config"]["rules"].update(deck=100),
-        lambda header: header["config"].update(format=2),
+        lambda header: header["config"].update(format=3),
         lambda header: header.update(format=99),
     ],
 )
@@ -126,12 +122,32 @@ def test_a_running_tensorboard_follows_a_resumed_run(run):
 
 def test_checkpoints_at_fixed_steps_are_never_thinned(tiny, tmp_path):
     run = train(tiny(steps=4_000, checkpoint_steps=1_000), tmp_path / "run", quiet=True)
-    assert [each.steps for each in good_checkpoints(run)] == [0, 1_024, 2_048, 3_072, 4_096]
-    for steps in range(0, 900, 3):
-        RunFolder(tmp_path).write_checkpoint(steps, b"", every=40)
-    kept = {int(path.stem[5:]) for path in checkpoint_paths(tmp_path)}
-    assert kept > {-(-multiple // 3) * 3 for multiple in range(0, 900, 40)}
-    assert len(kept) == 12 + 22
+    assert list(good_checkpoints(run).values()) == [0, 1_024, 2_048, 3_072, 4_096]
+
+
+def test_a_checkpoint_that_was_kept_on_purpose_outlasts_a_change_of_the_config(tiny, tmp_path):
+    config = tiny(games=4, horizon=8, steps=32 * 41, checkpoint_steps=64, checkpoint_seconds=0)
+    kept = set(good_checkpoints(train(config, tmp_path, quiet=True)).values())
+    on_purpose = {*range(0, 32 * 41, 64), 32 * 41}
+    assert on_purpose < kept
+    train(
+        config.changed({"steps": 32 * 80, "checkpoint_steps": 1_000}),
+        tmp_path,
+        resume=True,
+        quiet=True,
+    )
+    kept = set(good_checkpoints(tmp_path).values())
+    assert on_purpose | {2_016} < kept
+    assert len(kept) == len(on_purpose) + 12
+
+
+def test_a_lock_that_a_dead_trainer_left_says_how_to_free_it(run, monkeypatch):
+    monkeypatch.setattr("chinchon_training.storage.runs.FileLock", SoftFileLock)
+    (run / ".lock").write_text("1\nanother-node\n")
+    with pytest.raises(ValueError, match=r"delete .*\.lock"):
+        train(config_of(run), run, resume=True)
+    (run / ".lock").unlink()
+    assert train(config_of(run), run, resume=True, quiet=True) == run
 
 
 class Failing:

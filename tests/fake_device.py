@@ -1,0 +1,122 @@
+"""A second device, `fake`, that computes on the CPU but refuses to mix devices, as CUDA does.
+
+Importing this changes torch for good, so do it in a process of its own.
+"""
+
+import torch
+from torch.utils import _pytree as trees
+from torch.utils import backend_registration
+
+aten = torch.ops.aten
+_TAKE_INDICES_FROM_THE_CPU = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
+_TAKE_NO_CPU_SCALARS = {aten.stack, aten.cat}
+
+
+class _Backend(backend_registration._DummyBackendModule):
+    """Its random numbers are the CPU's, so it has no generator of its own."""
+
+    def manual_seed(self, seed):
+        pass
+
+    def get_rng_state(self, device=None):
+        return torch.empty(0)
+
+    def set_rng_state(self, state, device=None):
+        pass
+
+
+backend_registration._setup_privateuseone_for_python_backend("fake", _Backend())
+
+
+class FakeTensor(torch.Tensor):
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+    def __new__(cls, real):
+        layout = {"strides": real.stride(), "storage_offset": real.storage_offset()}
+        fake = cls._make_wrapper_subclass(
+            cls, real.shape, dtype=real.dtype, device="fake:0", **layout
+        )
+        fake.real_tensor = real
+        return fake
+
+    def __tensor_flatten__(self):
+        return ["real_tensor"], None
+
+    @staticmethod
+    def __tensor_unflatten__(parts, *_):
+        return FakeTensor(parts["real_tensor"])
+
+    def tolist(self):
+        return self.real_tensor.tolist()
+
+    def untyped_storage(self):
+        return self.real_tensor.untyped_storage()
+
+    @classmethod
+    def __torch_dispatch__(cls, operator, types, args=(), kwargs=None):
+        kwargs = dict(kwargs or {})
+        target = kwargs.get("device")
+        leaves_the_device = target is not None and target.type == "cpu"
+        if operator.overloadpacket is not aten.copy_ and not leaves_the_device:
+            _require_one_device(operator, args, kwargs)
+        if target is not None:
+            kwargs["device"] = torch.device("cpu")
+        real_args, real_kwargs = trees.tree_map(_real, (args, kwargs))
+        result = operator(*real_args, **real_kwargs)
+        if operator._schema.is_mutable:
+            return None if result is None else args[0]
+        return (
+            result if leaves_the_device else trees.tree_map_only(torch.Tensor, FakeTensor, result)
+        )
+
+
+def _real(value):
+    return value.real_tensor if isinstance(value, FakeTensor) else value
+
+
+def _require_one_device(operator, args, kwargs):
+    family = operator.overloadpacket
+    is_indexing = family in _TAKE_INDICES_FROM_THE_CPU
+    operands = trees.tree_leaves((args[:1], args[2:]) if is_indexing else (args, kwargs))
+    for place, operand in enumerate(operands):
+        is_written = place == 0 and (is_indexing or operator._schema.is_mutable)
+        if isinstance(operand, torch.Tensor) and not isinstance(operand, FakeTensor):  # noqa: SIM102
+            if operand.dim() or is_written or family in _TAKE_NO_CPU_SCALARS:
+                raise RuntimeError(f"{operator} was given tensors on two devices")
+
+
+def _made_on_the_cpu(factory):
+    return lambda *args, dtype=None, **_: FakeTensor(factory(*args, dtype=dtype))
+
+
+def _copy(source, target, non_blocking=False):
+    _real(target).copy_(_real(source))
+    return target
+
+
+_KERNELS = torch.library.Library("aten", "IMPL")
+for _name, _kernel in {
+    "empty.memory_format": _made_on_the_cpu(torch.empty),
+    "empty_strided": _made_on_the_cpu(torch.empty_strided),
+    "arange": _made_on_the_cpu(torch.arange),
+    "arange.start_step": _made_on_the_cpu(torch.arange),
+    "_copy_from": _copy,
+}.items():
+    _KERNELS.impl(_name, _kernel, "PrivateUse1")
+
+
+def _unfused_gru(cell, inputs, memory):
+    """Off the CPU, torch calls a fused kernel that the CPU lacks."""
+    fresh = torch.addmm(cell.bias_ih, inputs, cell.weight_ih.T).chunk(3, 1)
+    kept = torch.addmm(cell.bias_hh, memory, cell.weight_hh.T).chunk(3, 1)
+    reset, update = ((fresh[gate] + kept[gate]).sigmoid() for gate in (0, 1))
+    return torch.lerp((fresh[2] + reset * kept[2]).tanh(), memory, update)
+
+
+def _swap_unless_there(first, second, swap=torch.utils.swap_tensors):
+    if not (isinstance(first, FakeTensor) and isinstance(second, FakeTensor)):
+        swap(first, second)
+
+
+torch.nn.GRUCell.forward = _unfused_gru
+torch.utils.swap_tensors = _swap_unless_there

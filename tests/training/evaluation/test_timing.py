@@ -1,0 +1,50 @@
+"""When an agent is asked, and with which other games, says nothing of what it has not seen."""
+
+from collections import defaultdict
+
+import pytest
+
+from chinchon_env import make_agent, sasaki_v0
+from chinchon_training import evaluate
+
+ENV = sasaki_v0.env(extras=["history"])
+DECLINE = ENV.action_id("decline")
+
+
+class Counter:
+    """Plays as `greedy`, and notes at each decision its calls so far, and the public moves."""
+
+    extras = ("slot", "first", "history")
+    notes = None
+
+    def __init__(self, env, seed):
+        self.greedy, self.calls = make_agent("greedy", env), 0
+
+    def act(self, obs):
+        self.calls += 1
+        moves = (obs["history"][:, :, 0] >= 0).sum(1)
+        is_offer = obs["action_mask"][:, DECLINE] != 0
+        self.notes.append((id(self), set(moves.tolist()), int(is_offer.sum()), len(moves)))
+        return self.greedy.act(obs)
+
+
+@pytest.fixture
+def notes(monkeypatch):
+    monkeypatch.setattr(Counter, "notes", [])
+    return Counter.notes
+
+
+@pytest.mark.parametrize(
+    "how", [{"against": "greedy"}, {"against": Counter}, {"against": "random", "team": True}]
+)
+def test_a_game_s_place_in_the_calls_follows_from_its_public_moves(notes, how):
+    """Games in lockstep fall one call behind at each secret `decline`. Here all that have made as
+    many public moves are asked in one call, and an offer is asked alone."""
+    evaluate(Counter, game="sasaki", games=120, **how)
+    calls = defaultdict(int)
+    for instance, moves, offers, rows in notes:
+        assert len(moves) == 1
+        assert offers == 0 or rows == 1
+        calls[instance, *moves] += not offers
+    assert max(calls.values()) == 1
+    assert max(rows for *_, rows in notes) > 10
