@@ -9,7 +9,7 @@ from chinchon_training import evaluate, tournament
 from chinchon_training.evaluation.contrast import Contrast
 from chinchon_training.evaluation.report.cells import with_interval
 from chinchon_training.evaluation.report.text import as_text
-from chinchon_training.evaluation.statistics import student_t
+from chinchon_training.evaluation.statistics import mean_of, student_t
 
 ANY = (-np.inf, np.inf)
 

@@ -107,7 +107,7 @@ def test_a_model_that_cannot_play_says_why(chinchon, tmp_path):
         (["eval", counter(tmp_path / "a.onnx", game="")], "not a model from chinchon export"),
         (["eval", counter(tmp_path / "b.onnx", initial_memory=json.dumps([1, 2]))], "reshape"),
         (["eval", counter(tmp_path / "c.onnx"), "--game", "chinchon"], "not for chinchon_v0"),
-        (["export", tmp_path / "c.onnx", "--out", tmp_path / "d.onnx"], "needs a checkpoint"),
+        (["export", tmp_path / "c.onnx", "--out", tmp_path / "d.onnx"], "give a checkpoint"),
     ):
         status, _, error = chinchon(*arguments)
         assert (status, cause in error) == (2, True), error

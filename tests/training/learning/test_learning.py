@@ -164,12 +164,14 @@ def test_callbacks_see_each_update_and_can_stop_the_run(tiny, tmp_path):
     assert newest_checkpoint(run).steps == 1_024
 
 
-def test_a_callback_that_raises_is_named_and_costs_no_work(tiny, tmp_path):
-    def plot(metrics, network):
-        return 1 / (2 - metrics["update"])
+@pytest.mark.parametrize("error", [ValueError("pruned"), OSError("mine"), FloatingPointError()])
+def test_a_callback_s_exception_reaches_the_caller_and_costs_no_work(tiny, tmp_path, error):
+    def prune(metrics, network):
+        if metrics["update"] == 2:
+            raise error
 
-    with pytest.raises(OSError, match="callback plot raised ZeroDivisionError"):
-        train(tiny(), tmp_path, quiet=True, callbacks=[plot])
-    assert newest_checkpoint(tmp_path).steps == 1_024
+    with pytest.raises(type(error)) as raised:
+        train(tiny(), tmp_path, quiet=True, callbacks=[prune])
+    assert (raised.value, newest_checkpoint(tmp_path).steps) == (error, 1_024)
     with pytest.raises(TypeError, match="list of functions"):
         train(tiny(), tmp_path / "other", callbacks=plot)

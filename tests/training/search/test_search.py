@@ -1,6 +1,7 @@
 """Search on top of a policy."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -32,7 +33,7 @@ def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
         step = one.observe()
         while not step.done[0] and one.deals()[0] == worlds.deals()[row]:
             step = one.step(policy.act(step._asdict()))
-        assert value == one.potential()[0, 0]
+        assert np.float32(value) == one.potential()[0, 0]
     assert len(set(values)) > 2
 
 
@@ -145,9 +146,10 @@ def test_a_folder_searches_in_a_tournament_and_a_comparison(runs, tmp_path):
     assert [entry["details"].get("search") for entry in sides] == [1, None]
 
 
-def test_a_user_s_search_gets_an_instance_for_each_seat():
+def test_a_search_with_a_user_s_part_gets_an_instance_for_each_seat():
     def mine(env, seed):
-        made.append(Search(load_agent("pretrained-1", env), env, seed, worlds=1))
+        belief = partial(determinize, env)  # which, for all that we know, keeps what it is shown
+        made.append(Search(load_agent("pretrained-1", env), env, seed, worlds=1, belief=belief))
         return made[-1]
 
     made = []
