@@ -10,10 +10,10 @@ from threading import Thread, Timer
 import numpy as np
 import pytest
 
-from benchmarks.soak import garbled
 from chinchon_env import make_agent
 from chinchon_env.spec.registry import find_game
 from tests.playing import GAMES, MODULES, every_rules, random_actions, start
+from tests.soaking import garbled
 from tests.varied import varied_moments
 
 each_baseline = pytest.mark.parametrize(

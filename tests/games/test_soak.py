@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.soak import SUBJECTS, soak
 from tests.playing import GAMES, start
+from tests.soaking import SUBJECTS, soak
 
 
 @pytest.mark.parametrize("game", GAMES)

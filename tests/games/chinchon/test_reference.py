@@ -3,8 +3,8 @@
 import random
 from collections import Counter
 
-from benchmarks.reference import compare
 from tests.games.chinchon.deals import contrived_deal, reference_for
+from tests.games.chinchon.mixes import compare
 from tests.playing import mixed_player, start
 from tests.reference.comparing import play_side_by_side
 from tests.varied import varied_games
