@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.soak import garbled
 from chinchon_training import load_config
 from chinchon_training.networks.decisions import Decisions, LegalPolicy
 from chinchon_training.networks.model import Model
+from tests.soaking import garbled
 from tests.varied import varied_moments
 
 NETWORKS = {
