@@ -19,6 +19,8 @@ class Options(Checked):
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """The options that each value of `preset` sets."""
+    outlast_presets: ClassVar[tuple[str, ...]] = ()
+    """The options that stay inherited under a `preset`, as they only size the episode."""
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
@@ -39,13 +41,17 @@ class Options(Checked):
 
         Args:
             given: options by name, and perhaps a `preset`, which they override.
-            inherited: options, such as a checkpoint's, that both override.
+            inherited: options, such as a checkpoint's, for what `given` leaves open. A preset is
+                a whole game, and leaves open only `outlast_presets`.
         """
         values: dict[str, Any] = {}
         for layer in (inherited, given):
             if not isinstance(layer, Mapping | None):
                 raise WrongTypeError(f"rules must be a dict of options, not {brief(layer)}")
-            values |= cls._spelt_out(table_as_written(layer or {}))
+            written = table_as_written(layer or {})
+            if written.get("preset") is not None:
+                values = {name: values[name] for name in cls.outlast_presets if name in values}
+            values |= cls._spelt_out(written)
         return cls(**values)
 
     @classmethod

@@ -51,6 +51,7 @@ class ChinchonOptions(Options):
     """The rules of a Chinchón table. From `closing` on, they are the house rules."""
 
     presets = PRESETS
+    outlast_presets = ("num_players", "episode", "max_turns", "max_deals")
 
     num_players: int = choice(2, 3, 4, doc="seats at the table")
     deck: int = choice(*DECKS, doc="cards in the deck")
@@ -129,7 +130,7 @@ def configure(game: State, options: ChinchonOptions) -> None:
     choose_deck(game, options.deck, options.wild_ace, game.faces, game.wild_value)
     game.limit, game.layoffs = options.limit, LAYOFFS.index(options.layoffs)
     game.max_turns, game.max_deals = options.max_turns, options.max_deals
-    game.is_match = options.episode == "match"
+    game.is_match, game.num_players = options.episode == "match", options.num_players
     game.most_loose = ANY_LOOSE if options.closing == "sum" else 1
     game.close_limit, game.wild_chinchon = options.close_limit, options.wild_chinchon
     game.first_turn_close = options.first_turn_close

@@ -35,6 +35,7 @@ class State(BaseState):
     max_reshuffles: Annotated[int, np.int16]
     # The other options
     is_match: bool
+    num_players: Annotated[int, np.int8]  # `seats`, unless `reconstruct` has left some out
     limit: int
     layoffs: int
     max_turns: int
