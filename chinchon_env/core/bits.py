@@ -53,7 +53,7 @@ def nth(bits: int, n: int) -> int:
 
 
 def bits_of(members: Iterable[int]) -> int:
-    return sum(1 << member for member in set(members))
+    return sum(1 << int(member) for member in set(members))
 
 
 def members_of(bits: int) -> list[int]:

@@ -15,6 +15,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 _LIBRARIES = {"numpy", "numba", "llvmlite", *sys.stdlib_module_names}
 
@@ -65,6 +66,12 @@ class _Checksummed(caching.CompileResultCacheImpl):
 
 class _CheckedFiles(caching.Cache):
     _impl_class: Any = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's version first imports all that compiling needs, `scipy.linalg` included.
+        Loading needs only the runtime's symbols."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:

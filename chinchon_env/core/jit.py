@@ -1,5 +1,6 @@
 """Our use of Numba: plain functions for the rules, and cached entry points around them."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -72,13 +73,19 @@ def stack_array(length: int, dtype: type = np.int64) -> Callable[[], np.ndarray]
 
 
 def linked_array(name: str, array: np.ndarray) -> Callable[[], np.ndarray]:
-    """A function that gives compiled code `array`, which must outlive it.
+    """A function that gives compiled code the contents of `array`, for the life of the process.
 
     Numba will not cache code that uses a large global array, but it does cache a reference to
-    a symbol, which each process then points at its own copy.
+    a symbol, which each process then points at its own copy. Loaded code keeps that address, so
+    after a reload of the caller's module the same memory is filled again.
     """
     kind, length = types.Array(numba.from_dtype(array.dtype), 1, "C"), len(array)
-    binding.add_symbol(name, array.ctypes.data)
+    name = f"{name}_{array.dtype}_{length}"
+    if address := binding.address_of_symbol(name):
+        ctypes.memmove(address, array.ctypes.data, array.nbytes)
+    else:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(array))
+        binding.add_symbol(name, array.ctypes.data)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = context.get_data_type(kind.dtype)

@@ -37,6 +37,7 @@ class BaseState:
     starts: int  # episodes begun in this record
     forfeit: float
     asks_blind: bool  # ask wherever the public moves allow an answer, though it be only to decline
+    is_seeded: bool  # a user chose `seed`; if not, each episode takes a new one from the system
     rewards: Annotated[Array, np.float64, MAX_SEATS]
     outcome: Annotated[Array, np.int64, MAX_SEATS]  # totals or places, so far
     tally: Annotated[Array, np.int32, (MAX_SEATS, MAX_TALLIES)]  # for `Game.figures`
@@ -56,6 +57,14 @@ def state_dtype(state: type[BaseState]) -> np.dtype:
     seldom_read = slice([name for name, *_ in fields].index("seed"), len(BaseState.__annotations__))
     moved = fields[: seldom_read.start] + fields[seldom_read.stop :] + fields[seldom_read]
     return np.dtype(moved, align=True)
+
+
+def as_words(flags: object) -> np.ndarray:
+    """Sets of actions, given as flags along the last axis, in the form of `BaseState.legal`."""
+    given = np.array(flags, bool)
+    padded = np.zeros((*given.shape[:-1], MAX_ACTIONS), bool)
+    padded[..., : given.shape[-1]] = given
+    return np.packbits(padded, axis=-1, bitorder="little").view("<i8").astype(np.int64)
 
 
 @compiled

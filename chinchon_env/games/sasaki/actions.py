@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from chinchon_env.core.jit import compiled
-from chinchon_env.core.state import MAX_ACTIONS, WORDS
+from chinchon_env.core.state import WORDS, as_words
 
 from .cards import FACES, RANKS, held, packed
 from .combinations import COMBINATIONS, Combination, Kind, beats, may_lead, of_a_rank
@@ -37,14 +37,6 @@ RANK = _by_action(move.rank for move in WITH_CARDS)
 KIND = _by_action((move.kind for move in WITH_CARDS), without_cards=-1)
 SINGLE, PAIR, WEAKEST_SPECIAL = int(Kind.SINGLE), int(Kind.PAIR), int(Kind.TRIPLET)
 COUNTS = CARDS[:, None] >> 4 * np.arange(FACES) & 15
-
-
-def as_words(flags: object) -> np.ndarray:
-    """Sets of actions, given as flags along the last axis, in the form of `State.legal`."""
-    given = np.array(flags, bool)
-    padded = np.zeros((*given.shape[:-1], MAX_ACTIONS), bool)
-    padded[..., : given.shape[-1]] = given
-    return np.packbits(padded, axis=-1, bitorder="little").view("<i8").astype(np.int64)
 
 
 BEATS = np.array(

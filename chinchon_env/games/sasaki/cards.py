@@ -22,18 +22,20 @@ FACES = len(FACE_NAMES)
 BLACK_TEN, RED_TEN = 7, 8
 FACE_OF = tuple(card // 4 + (card >= NAMES.index("10D")) for card in range(len(NAMES)))
 RANK_OF = tuple(face - (face >= RED_TEN) for face in range(FACES))
-CARDS_OF = np.array([bits_of(c for c, f in enumerate(FACE_OF) if f == i) for i in range(FACES)])
+CARDS_OF = np.array([bits_of(np.flatnonzero(np.equal(FACE_OF, f))) for f in range(FACES)], "i8")
 RED_TENS = int(CARDS_OF[RED_TEN])
 
 _ONES = int("1" * FACES, 16)
 
 
 def packed(faces: Iterable[int]) -> int:
-    return sum(1 << 4 * face for face in faces)
+    return sum(1 << 4 * int(face) for face in faces)
 
 
 ALL_FACES = packed(FACE_OF)
-RANK_BITS = np.array([15 * packed(set(FACE_OF[4 * r : 4 * r + 4])) for r in range(len(RANKS))])
+RANK_BITS = np.array(
+    [15 * packed(set(FACE_OF[4 * r : 4 * r + 4])) for r in range(len(RANKS))], "i8"
+)
 
 
 @compiled

@@ -30,7 +30,7 @@ def _burden(play: Combination) -> int:
 
 
 # A plan is 16 * burden + plays, so plans add up, and the least has the least burden.
-_PLAN_OF_PLAY = np.array([16 * _burden(play) + 1 for play in COMBINATIONS])
+_PLAN_OF_PLAY = np.array([16 * _burden(play) + 1 for play in COMBINATIONS], np.int64)
 
 # A hand's key holds its counts of the faces below ten, and of the rest, as two mixed-radix
 # numbers. Keys subtract as hands do, and two small tables turn a key into a row of the big one.
@@ -78,7 +78,7 @@ def plan(game: State, key: int) -> tuple[int, int]:
     return entry >> 4, entry & 15
 
 
-_LOWEST_FACE = np.array([play.faces[0] for play in COMBINATIONS])
+_LOWEST_FACE = np.array([play.faces[0] for play in COMBINATIONS], np.int64)
 _BY_LOWEST_FACE = np.argsort(_LOWEST_FACE[:KICK], kind="stable")
 _FACE_STARTS = np.searchsorted(_LOWEST_FACE[_BY_LOWEST_FACE], np.arange(FACES + 1))
 
@@ -102,7 +102,7 @@ def _build(low_keys: np.ndarray, lows: np.ndarray, highs: np.ndarray, rows: np.n
             row += 1
 
 
-_NIBBLES = 1 << 4 * np.arange(FACES)
+_NIBBLES = 1 << 4 * np.arange(FACES, dtype=np.int64)
 _build(
     _LOW_BY_SIZE,
     _LOW[_LOW_BY_SIZE] @ _NIBBLES[:BLACK_TEN],
