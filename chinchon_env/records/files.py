@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -18,6 +20,7 @@ from .playback import dealt, play_back
 
 File = str | os.PathLike[str]
 _REWARD_TOLERANCE = 1e-3
+_NOT_UNICODE = "it is not UTF-8, or UTF-16 with a byte-order mark: save it as UTF-8"
 
 
 class RecordError(InputError):
@@ -89,7 +92,7 @@ def _gap_after(path: Path) -> bytes:
         if not start:
             return b""
         first = start.splitlines()[0]
-        is_ours = first.startswith(b'{"version":1,"game":') or b'"actions"' in first
+        is_ours = re.match(rb'{"version":\d+,"game":', first) or b'"actions"' in first
         if not (first.startswith(b"{") and is_ours):
             raise InputError(f"{path} exists and is not a record file in UTF-8: name another")
         file.seek(-1, os.SEEK_END)
@@ -134,11 +137,30 @@ def numbered_records(
                 yield number, record
 
 
+def decode(raw: bytes) -> str:
+    """The text of a user's file: UTF-8, or UTF-16 with a byte-order mark. No other is guessed."""
+    try:
+        return raw.decode(_encoding_of(raw))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{_NOT_UNICODE} (see byte {error.start + 1})") from None
+
+
 def open_text(path: File) -> TextIO:
-    """A file of lines, also as Windows saves it: with a byte-order mark, or in UTF-16."""
-    file = Path(path).expanduser().open("rb")
-    is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    """A file that `decode` would take, to be read by lines. Bad UTF-8 stays as surrogates."""
+    path = Path(path).expanduser()
+    file = path.open("rb")
+    try:
+        encoding = _encoding_of(file.peek(4))
+    except InputError as error:
+        file.close()
+        raise RecordError(f"{path}: {error}") from None
+    return io.TextIOWrapper(file, encoding, "replace" if "16" in encoding else "surrogateescape")
+
+
+def _encoding_of(start: bytes) -> str:
+    if (encoding := json.detect_encoding(start)) not in ("utf-8", "utf-8-sig", "utf-16"):
+        raise InputError(_NOT_UNICODE)
+    return encoding
 
 
 def _lines(file: TextIO, first: int, last: int | None) -> Iterator[tuple[int, str | None]]:
@@ -159,7 +181,7 @@ def _lines(file: TextIO, first: int, last: int | None) -> Iterator[tuple[int, st
 def _checked(line: str | None) -> Record:
     if line is None:
         raise InputError(f"it is longer than the limit of {MAX_LINE:,} characters")
-    record = from_line(line)
+    record = from_line(decode(line.encode(errors="surrogateescape")))
     simulator = dealt(record)
     for _ in play_back(record, simulator):
         pass

@@ -8,16 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.errors import InputError, brief
+from chinchon_env.errors import InputError, WrongTypeError, brief
 from chinchon_env.spec import checks
 from chinchon_env.spec.options import UnknownOptionError
 from chinchon_env.spec.registry import find_game
 
-VERSION = 1
+VERSION = 2
 MAX_LINE = 2**21
 """The most characters in a line."""
-
-_STRING_OR_LITERAL = re.compile(r'("(?:[^"\\]|\\.)*+"?)|true|false|null', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,9 @@ def to_line(record: Record) -> str:
         "version": VERSION,
         "game": record.game,
         "rules": record.rules,
-        "seed": str(record.seed),  # as text: JavaScript and jq round numbers above 2**53
-        "episode": str(record.episode),
+        # JavaScript rounds numbers above 2**53, and pandas turns decimal text into floats.
+        "seed": hex(checks.whole("seed", record.seed, 0, checks.MAX_SEED)),
+        "episode": hex(checks.whole("episode", record.episode, 0, checks.MAX_EPISODE)),
         **({} if record.deal is None else {"deal": record.deal}),
         "agents": record.agents,
         "rewards": record.rewards,
@@ -71,14 +70,14 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
-    raise TypeError(f"a record cannot hold {brief(value)}")
+    raise WrongTypeError(f"a record cannot hold {brief(value)}")
 
 
 def from_line(line: str) -> Record:
     """The record on a line, in its standard spelling. Its moves are not yet held to the rules."""
     fields = _parse(line)
-    if (version := _whole(fields, "version", 1_000_000)) != VERSION:
-        raise InputError(f"this release reads version {VERSION} of records, not {version}")
+    if not 1 <= (version := _whole(fields, "version", 1_000_000)) <= VERSION:
+        raise InputError(f"this release reads versions 1 and 2 of records, not {version}")
     game = find_game(_field(fields, "game"))
     rules = _field(fields, "rules")
     if not isinstance(rules, dict):
@@ -87,8 +86,8 @@ def from_line(line: str) -> Record:
         options = game.options.read(rules)
     except UnknownOptionError as error:
         raise InputError(f"it needs a newer version of chinchon-env: {error}") from None
-    if fields.get("deal") is not None:
-        fields = {"seed": 0, "episode": 0} | fields
+    if fields.get("deal") is not None:  # pandas writes null for a key that was left out
+        fields |= {key: 0 for key in ("seed", "episode") if fields.get(key) is None}
 
     actions = []
     for move, name in enumerate(_list(fields, "actions", str, "names"), 1):
@@ -113,12 +112,7 @@ def _parse(line: str) -> dict[str, Any]:
     if not line.startswith("{"):
         raise InputError(f"a record is a JSON object on one line, not {brief(line[:100])}")
     try:
-        try:
-            return json.loads(line, object_pairs_hook=_object)
-        except json.JSONDecodeError:  # perhaps only for its capitals, as in TRUE or \U00F1
-            line = _STRING_OR_LITERAL.sub(lambda found: found[1] or found[0].lower(), line)
-            line = re.sub(r"\\.", lambda escape: escape[0].lower(), line)
-            return json.loads(line, object_pairs_hook=_object)
+        return json.loads(line, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         raise InputError(_why_not_json(line, error)) from None
     except RecursionError:
@@ -152,8 +146,10 @@ def _field(fields: dict[str, Any], key: str) -> Any:
 
 def _whole(fields: dict[str, Any], key: str, high: int) -> int:
     value = _field(fields, key)
-    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,30}\s*", value):
-        value = int(value)
+    if isinstance(value, str) and re.fullmatch(
+        r"\s*(0x[0-9a-f]{1,30}|[0-9]{1,30})\s*", value.lower()
+    ):
+        value = int(value, 16 if "x" in value.lower() else 10)
     return checks.whole(key, value, 0, high)
 
 

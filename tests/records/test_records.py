@@ -1,5 +1,8 @@
 import json
 import random
+import re
+import shutil
+import subprocess
 import tracemalloc
 from dataclasses import replace
 
@@ -7,7 +10,9 @@ import numpy as np
 import pytest
 
 from chinchon_env.envs.aec import CardGameEnv
+from chinchon_env.errors import InputError
 from chinchon_env.records import RecordError, RecordWriter, read_episodes, read_records
+from chinchon_env.records.files import decode
 from chinchon_env.records.format import MAX_LINE
 from chinchon_env.spec.registry import find_game
 from tests.recording import KICKABLE, SAMPLE, opening, recorded, saved
@@ -29,8 +34,13 @@ def changed(line, **fields):
     return json.dumps(json.loads(line) | fields)
 
 
-def test_a_file_of_version_1_is_still_read():
-    records = list(read_records(SAMPLE))
+def in_other_letters(change):
+    return re.sub(r'"[\w :-]*"', lambda string: change(string[0]), TEXT).encode()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_version_is_read(version):
+    records = list(read_records(SAMPLE.with_name(f"records_v{version}.jsonl")))
     assert [record.game for record in records] == ["chinchon", "sasaki", "chinchon", "sasaki"]
     assert (records[1].seed, records[1].episode) == (2**64 - 1, 2**63 - 1)
     assert records[2].rewards == [0.61, -0.61]
@@ -48,7 +58,7 @@ def test_records_come_back_as_they_were_written(path):
 def test_large_numbers_are_written_as_text_and_numpy_values_as_plain_ones(path):
     record = recorded("sasaki", 2**64 - 1)
     saved(path, replace(record, seed=np.uint64(record.seed), rewards=np.float32(record.rewards)))
-    assert json.loads(path.read_text())["seed"] == "18446744073709551615"
+    assert json.loads(path.read_text())["seed"] == "0xffffffffffffffff"
     assert list(read_records(path)) == [record]
 
 
@@ -67,6 +77,43 @@ def test_an_episode_holds_what_each_seat_saw_did_and_got(game, path):
         env.step(episode.actions[row])
 
 
+def through_pandas(path):
+    pandas = pytest.importorskip("pandas")
+    pandas.read_json(path, lines=True).to_json(path, orient="records", lines=True)
+
+
+def through_javascript(path):
+    if not shutil.which("node"):
+        pytest.skip("needs Node.js")
+    code = """for (const line of require("fs").readFileSync(0, "utf8").trim().split("\\n"))
+        console.log(JSON.stringify(JSON.parse(line)))"""
+    path.write_bytes(subprocess.check_output(["node", "-e", code], input=path.read_bytes()))
+
+
+@pytest.mark.parametrize("rewrite", [through_pandas, through_javascript])
+def test_records_survive_other_tools(rewrite, path):
+    records = [recorded("sasaki", 2**64 - 1 - i, 2**62 + i) for i in range(3)]
+    records += [recorded("chinchon", 0x1E5, episode="deal"), opening(KICKABLE, "decline")]
+    before = list(read_records(saved(path, *records)))
+    rewrite(path)
+    assert list(read_records(path)) == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_decoded(encoding):
+    assert [decode(text.encode(encoding)) for text in ("", "ñ = 사사끼")] == ["", "ñ = 사사끼"]
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16-le", "utf-16-be", "utf-32"])
+def test_no_other_encoding_is_guessed(encoding, path):
+    line = json.dumps(json.loads(LINES[1]) | {"agents": ["사사끼"] * 4}, ensure_ascii=False)
+    path.write_text(line, encoding)
+    with pytest.raises(InputError, match="not UTF-8, or UTF-16 with a byte-order mark"):
+        decode(path.read_bytes())
+    with pytest.raises(RecordError, match=r"games\.jsonl.*not UTF-8"):
+        list(read_records(path))
+
+
 def test_an_unfinished_episode_has_no_returns(path):
     [episode] = read_episodes(saved(path, opening(KICKABLE, "decline", "play:3")))
     assert episode.returns.shape == (2,)
@@ -83,9 +130,9 @@ def test_an_unfinished_episode_has_no_returns(path):
         TEXT.replace("\n", "\r").encode(),
         ("\n" + TEXT.replace("\n", " \n\t\n")).encode(),
         TEXT.rstrip().encode(),
-        TEXT.upper().encode(),
+        in_other_letters(str.upper),
         TEXT.lower().encode(),
-        TEXT.title().encode(),
+        in_other_letters(str.title),
         TEXT.replace('"18446744073709551615"', "18446744073709551615").encode(),
         "\n".join(changed(line, note="my own") for line in LINES).encode(),
     ],
@@ -114,7 +161,8 @@ MOVES = json.loads(LINES[0])["actions"]
         (changed(LINES[0], rewards=[9, 9, 9]), "but its moves give"),
         (changed(LINES[0], rewards=[float("nan")] * 3), "but its moves give"),
         (changed(LINES[0], rewards=None), "finish the episode"),
-        (changed(LINES[0], version=2), "reads version 1 of records, not 2"),
+        (changed(LINES[0], version=3), "reads versions 1 and 2 of records, not 3"),
+        (LINES[0].replace("true", "TRUE"), "not JSON at column"),
         (changed(LINES[0], seed=1.8446744073709552e19), "seed must be a whole number"),
         (changed(LINES[0], agents=["me"]), "'agents' must be a list of 3 names"),
         (changed(LINES[0], rules={"dekc": 40}), "did you mean 'deck'"),
@@ -126,7 +174,7 @@ MOVES = json.loads(LINES[0])["actions"]
         ("{", "on one line"),
         (" " * MAX_LINE + LINES[0], "longer than the limit of 2,097,152"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_a_bad_line_is_named_after_the_episodes_before_it_are_read(line, cause, path):
     path.write_text(f"{LINES[1]}\n\n{line}")
