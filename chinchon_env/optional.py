@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _EXTRAS = {
-    "train": ("torch", "safetensors", "tensorboard", "tqdm", "tomli_w", "filelock"),
-    "render": ("PIL", "pygame"),
-    "export": ("onnx", "onnxscript", "onnxruntime"),
-    "examples": ("stable_baselines3", "sb3_contrib", "torchrl", "tensordict", "tianshou"),
-    "openspiel": ("pyspiel", "open_spiel"),
-    "rllib": ("ray",),
-    "benchmarl": ("benchmarl",),
+    "train": "torch safetensors tensorboard tqdm tomli_w filelock scipy lazy_loader",
+    "render": "PIL pygame resvg_py font_roboto",
+    "export": "onnx onnxscript onnxruntime",
+    "examples": "stable_baselines3 sb3_contrib torchrl tensordict tianshou",
+    "openspiel": "pyspiel open_spiel",
+    "rllib": "ray",
+    "benchmarl": "benchmarl",
 }
 
 
@@ -26,7 +26,7 @@ def explain_missing_library() -> Iterator[None]:
     except ModuleNotFoundError as error:
         library = (error.name or "").partition(".")[0]
         for extra, libraries in _EXTRAS.items():
-            if library in libraries:
+            if library in libraries.split():
                 raise MissingLibraryError(
                     f"this needs {library}, which comes with the extra [{extra}]: "
                     f'in a clone of chinchon-env, run  pip install ".[{extra}]"',

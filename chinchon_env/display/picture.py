@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageFilter
 
 from .art import BACK_ART, WILD_MARK
 from .raster import lettering, rasterised
@@ -16,6 +16,7 @@ WIDTH, HEIGHT = 1120, 768
 _BAR = 52  # the strip above the table
 _CREAM, _MUTED, _GOLD, _DARK = "#f7f1df", "#b5d2c0", "#f3c552", "#0d2a20"
 _TEAMS = {"red": "#c5303a", "black": "#050608"}
+_RAILS = {0: "#7a4c28", 3: "#5a361c", 12: "#c79a46", 14: "#0a3526", 17: "url(#baize)"}  # by inset
 _GAP, _LABEL, _PLATE, _SHADOW = 14, 24, 34, 6
 _STACKED = 4  # the most cards that a stack shows
 # From one card to the next, in card widths: with room to spare, and at the tightest.
@@ -196,19 +197,8 @@ def _tag(text: str, colour: str, ground: str) -> Image.Image:
 @cache
 def _empty_table() -> Image.Image:
     """Green baize, lit from above, inside a wooden rail."""
-    y, x = np.mgrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
-    shade = np.clip((x**2 + y**2) / 1.7, 0, 1)[..., None]
-    baize = np.array([38, 124, 88]) * (1 - shade) + np.array([14, 72, 52]) * shade
-    image = Image.new("RGB", (WIDTH, HEIGHT), "#171412")
-    for inset, fill in (
-        (0, "#7a4c28"),
-        (3, "#5a361c"),
-        (12, "#c79a46"),
-        (14, "#0a3526"),
-        (17, None),
-    ):
-        mask = Image.new("L", (2 * WIDTH, 2 * HEIGHT))
+    shapes = [Shape(box(0, 0, WIDTH, HEIGHT), "#171412")]
+    for inset, fill in _RAILS.items():
         edges = (10 + inset, _BAR + inset, WIDTH - 10 - inset, HEIGHT - 10 - inset)
-        ImageDraw.Draw(mask).rounded_rectangle([2 * e for e in edges], 2 * (90 - inset), 255)
-        image.paste(fill or Image.fromarray(baize.astype(np.uint8)), (0, 0), mask.reduce(2))
-    return image
+        shapes.append(Shape(box(*edges, 90 - inset), fill))
+    return rasterised(tuple(shapes), WIDTH, HEIGHT).convert("RGB")

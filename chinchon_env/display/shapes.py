@@ -7,7 +7,7 @@ CARD_WIDTH, CARD_HEIGHT = 100, 150
 
 class Shape(NamedTuple):
     path: str
-    """SVG path data, of the commands M, L, Q, C and Z alone."""
+    """SVG path data."""
     fill: str | None = None
     stroke: str | None = None
     width: float = 2
@@ -35,22 +35,15 @@ class Placed(NamedTuple):
 
 Drawing = tuple[Shape | Label | Placed, ...]
 
-_BULGE = 0.5523  # how far a cubic's handles reach to make a quarter of a circle
-
 
 def box(left: float, top: float, right: float, bottom: float, radius: float = 0) -> str:
     """The path of a rectangle with round corners."""
-    r, h = radius, radius * (1 - _BULGE)
-    corners = (
-        (right - r, top, right - h, top, right, top + h, right, top + r),
-        (right, bottom - r, right, bottom - h, right - h, bottom, right - r, bottom),
-        (left + r, bottom, left + h, bottom, left, bottom - h, left, bottom - r),
-        (left, top + r, left, top + h, left + h, top, left + r, top),
+    r, turn = radius, f"A{radius:g} {radius:g} 0 0 1"
+    return (
+        f"M{right - r:g} {top:g} {turn} {right:g} {top + r:g} V{bottom - r:g} "
+        f"{turn} {right - r:g} {bottom:g} H{left + r:g} {turn} {left:g} {bottom - r:g} "
+        f"V{top + r:g} {turn} {left + r:g} {top:g} Z"
     )
-    curves = (
-        "{:.4g} {:.4g} C{:.4g} {:.4g} {:.4g} {:.4g} {:.4g} {:.4g}".format(*c) for c in corners
-    )
-    return f"M{' L'.join(curves)} Z"
 
 
 def disc(x: float, y: float, radius: float) -> str:
