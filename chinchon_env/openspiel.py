@@ -4,9 +4,9 @@ An episode begins with eight chance nodes, which choose the bytes of its seed. A
 follow from that, inside the engine, so later there are only decisions.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ import numpy as np
 from .agents.protocol import Agent, as_integer
 from .core.kernels import OVER
 from .core.state import MAX_SEATS
-from .envs.episode import Episode
-from .errors import IllegalActionError, InputError, WrongTypeError, brief
+from .envs.node import Node
+from .errors import IllegalActionError, InputError, brief
 from .optional import explain_missing_library
 from .spec import checks
 from .spec.game import Game
@@ -51,10 +51,9 @@ def bot_agent(make_bot: Callable[[Any, int], Any]) -> Callable[[Any, int], Agent
 
 class _BotAgent:
     def __init__(self, make_bot: Callable[[Any, int], Any], env: Any, seed: int) -> None:
-        self._env, (self._game, self._options) = env, game_of(env)
-        self.extras = tuple(self._game.extras)
-        self._rng = np.random.default_rng(seed)
-        self._bot = make_bot(_load(self._game, self._options, self._options.seats), seed)
+        self._env, (game, options) = env, game_of(env)
+        self.extras, self._game = tuple(game.extras), _load(game, options)
+        self._rng, self._bot = np.random.default_rng(seed), make_bot(self._game, seed)
 
     def act(self, obs: Mapping[str, Any]) -> Any:
         if "history" not in obs:
@@ -66,11 +65,8 @@ class _BotAgent:
         return np.array([self._act_in({key: obs[key][row] for key in keys}) for row in rows], int)
 
     def _act_in(self, obs: Mapping[str, Any]) -> int:
-        seed = int(self._rng.integers(2**63))
-        episode = Episode.imagined(self._env, obs, seed)
-        state = _load(self._game, self._options, episode.seats).new_initial_state()
-        state.episode = episode
-        return as_integer(self._bot.step(state))
+        node = Node.imagined(self._env, obs, int(self._rng.integers(2**63)))
+        return as_integer(self._bot.step(SpielState(self._game, node)))
 
 
 class SpielGame(pyspiel.Game):
@@ -78,9 +74,9 @@ class SpielGame(pyspiel.Game):
 
     name: str
 
-    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, params: Mapping[str, Any]) -> None:
         game = find_game(self.name)
-        options = _options_in(game, params or {})
+        options = _options_in(game, params)
         deals = options.as_dict().get("max_deals", 1)
         least, most = options.reward_bounds
         info = pyspiel.GameInfo(
@@ -95,6 +91,10 @@ class SpielGame(pyspiel.Game):
         super().__init__(_type_of(game), info, _parameters_of(options))
         self.game, self.options = game, options
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own would make a game without our attributes."""
+        return _load, (self.game, self.options)
+
     def new_initial_state(self) -> "SpielState":
         """The first chance node."""
         return SpielState(self)
@@ -103,80 +103,68 @@ class SpielGame(pyspiel.Game):
         """Those that choose the seed."""
         return _SEED_BYTES
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
-        """One seat's observer, with perfect recall or without."""
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        """One seat's observer, with perfect recall or without. Other kinds give None."""
         if params:
             raise InputError(f"observations have no parameters, so not {brief(params)}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise InputError("the only observations are of what one seat knows, public and private")
-        return SpielObserver(self.game, kind.perfect_recall)
-
-
-class ChinchonGame(SpielGame):
-    """A class for each game, as a pickle names the class and gives it only the parameters."""
-
-    name = "chinchon"
-
-
-class SasakiGame(SpielGame):
-    """Likewise."""
-
-    name = "sasaki"
+        is_a_seat_s = (
+            kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        )
+        return SpielObserver(self.game, kind.perfect_recall) if is_a_seat_s else None
 
 
 class SpielState(pyspiel.State):
     """OpenSpiel clones a state by deep copies of its attributes, and serializes them."""
 
-    def __init__(self, game: SpielGame) -> None:
+    def __init__(self, game: SpielGame, node: Node | None = None) -> None:
         super().__init__(game)
-        self.seed = b""
-        self.episode: Episode | None = None
+        self.seed, self.node = b"", node
 
     def current_player(self) -> int:
         """The seat to act, or CHANCE, or TERMINAL."""
-        if self.episode is None:
+        if self.node is None:
             return pyspiel.PlayerId.CHANCE
-        return pyspiel.PlayerId.TERMINAL if self.episode.player == OVER else self.episode.player
+        return pyspiel.PlayerId.TERMINAL if self.node.player == OVER else self.node.player
 
     def is_terminal(self) -> bool:
         """Whether the episode is over."""
-        return self.episode is not None and self.episode.player == OVER
+        return self.node is not None and self.node.player == OVER
 
     def returns(self) -> list[float]:
         """Each seat's reward; 0 until the end."""
-        return self.episode.rewards() if self.episode else [0.0] * self.num_players()
+        return self.node.rewards() if self.node else [0.0] * self.num_players()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """The values of the seed's next byte, lowest byte first, each with its probability."""
-        return [] if self.episode else _OUTCOMES.copy()
+        return [] if self.node else _OUTCOMES.copy()
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state that is the same to a seat, with all that it has not seen dealt afresh.
+
+        Its `history()` is empty: the real one holds the seed, and the others' secret moves.
 
         Args:
             player: the seat that is to act.
             sampler: gives a random number from 0 to 1.
         """
-        if self.episode is None or player != self.episode.player or self.is_terminal():
+        if self.node is None or player != self.node.player or self.is_terminal():
             raise InputError(f"only the seat that is to act can resample, and {player} is not")
-        other = self.clone()
-        other.seed, other.episode = b"", self.episode.resampled(int(sampler() * 2**53))
-        return other
+        return SpielState(self.get_game(), self.node.resampled(int(sampler() * 2**53)))
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.episode.legal() if self.episode else []
+        return self.node.legal() if self.node else []
 
     def _apply_action(self, action: int) -> None:
-        if self.episode:
-            self.episode.play(action)
+        if self.node:
+            self.node.play(action)
             return
         if not 0 <= action < _BYTE_VALUES:
             raise IllegalActionError(f"a chance outcome is from 0 to 255, not {action}")
         self.seed += bytes([action])
         if len(self.seed) == _SEED_BYTES:
             game, seed = self.get_game(), int.from_bytes(self.seed, "little")
-            self.episode = Episode.dealt(game.game, game.options, seed)
+            self.node = Node.dealt(game.game, game.options, seed)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
@@ -184,9 +172,9 @@ class SpielState(pyspiel.State):
         return self.get_game().game.action_name(action)
 
     def __str__(self) -> str:
-        if self.episode is None:
+        if self.node is None:
             return f"seed so far: {self.seed.hex()}"
-        return "\n".join(map(self.episode.describe, range(self.episode.seats)))
+        return "\n".join(map(self.node.describe, range(self.node.seats)))
 
 
 class SpielObserver:
@@ -199,17 +187,17 @@ class SpielObserver:
     def set_from(self, state: SpielState, player: int) -> None:
         """Write a seat's vector into `tensor`."""
         player = checks.whole("player", player, 0, state.num_players() - 1)
-        if self.tensor is not None and state.episode:
-            state.episode.observe(player, self.tensor)
+        if self.tensor is not None and state.node:
+            state.node.observe(player, self.tensor)
         elif self.tensor is not None:
             self.tensor.fill(0)
 
     def string_from(self, state: SpielState, player: int) -> str:
         """A seat's view as JSON; with perfect recall, after all that it has seen before."""
         player = checks.whole("player", player, 0, state.num_players() - 1)
-        if state.episode is None:
+        if state.node is None:
             return f"seat {player}: no cards yet"
-        return (state.episode.recall if self.tensor is None else state.episode.describe)(player)
+        return (state.node.recall if self.tensor is None else state.node.describe)(player)
 
 
 @cache
@@ -230,37 +218,38 @@ def _type_of(game: Game) -> Any:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_parameters_of(game.options()),
+        parameter_specification=_parameters_of(game.options()) | {"players": 0},
     )
 
 
 def _parameters_of(options: Options) -> dict[str, Any]:
-    """OpenSpiel has no lists, and commas part its parameters, so a list is written "2;1;0"."""
-    return {
-        name: ";".join(map(str, value)) if isinstance(value, list) else value
-        for name, value in options.as_dict().items()
-    } | ({"preset": ""} if options.presets else {})
+    """OpenSpiel has no lists, and reads 8-9-10 as a number, so both are written with ";"."""
+    written = {k: ";".join(map(str, v)) for k, v in vars(options).items() if isinstance(v, tuple)}
+    written |= {k: v.replace("-", ";") for k, v in vars(options).items() if isinstance(v, str)}
+    return options.as_dict() | written | ({"preset": ""} if options.presets else {})
 
 
 def _options_in(game: Game, params: Mapping[str, Any]) -> Options:
-    """OpenSpiel fills in the defaults, so only a value that differs from one can be an override."""
-    defaults, given = _parameters_of(game.options()), {}
-    for name, value in params.items():
-        if name in defaults and value == defaults[name]:
-            continue
-        if isinstance(getattr(game.options(), name, None), tuple):
-            if not re.fullmatch(r"-?[0-9]{1,9}([;, ]+-?[0-9]{1,9})*", str(value)):
-                raise WrongTypeError(f"{name} must be like {defaults[name]!r}, not {brief(value)}")
-            value = [int(number) for number in re.split("[;, ]+", value)]
-        given[name] = value
-    return game.options.read(given)
+    """OpenSpiel lists what a user gave, sorted, and then fills in defaults, also sorted. Only the
+    first run of names may override a preset."""
+    defaults, given, is_named = _type_of(game).parameter_specification, {}, True
+    for before, name in pairwise(["", *params]):
+        is_named, value = is_named and before < name, params[name]
+        if value != defaults.get(name) or (is_named and name != "preset"):
+            is_text = isinstance(value, str) and isinstance(getattr(game.options, name, None), str)
+            given[name] = value.replace(";", "-") if is_text else value
+    if (players := given.pop("players", 0)) and "num_players" in defaults:
+        given.setdefault("num_players", players)
+    options = game.options.read(given)
+    if players not in (0, options.seats):
+        raise InputError(f"players={brief(players)}, but this game has {options.seats}")
+    return options
 
 
-@cache
-def _load(game: Game, options: Options, seats: int) -> SpielGame:
-    fewer = {} if seats == options.seats else {"num_players": seats}
-    return pyspiel.load_game(game.name, _parameters_of(options) | fewer)
+def _load(game: Game, options: Options) -> SpielGame:
+    return pyspiel.load_game(game.name, _parameters_of(options))
 
 
-for _class in (ChinchonGame, SasakiGame):
-    pyspiel.register_game(_type_of(find_game(_class.name)), _class)
+# A class for each game: OpenSpiel crashes at exit when it frees any other kind of factory.
+for _name in ("chinchon", "sasaki"):
+    pyspiel.register_game(_type_of(find_game(_name)), type(_name, (SpielGame,), {"name": _name}))

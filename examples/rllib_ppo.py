@@ -100,7 +100,7 @@ def train(game: str, seconds: float, seed: int, workers: int) -> None:
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule, model_config={"game": game}))
         .training(lr=2e-3, gamma=1.0, lambda_=0.8, entropy_coeff=0.01, use_kl_loss=False)
         .training(train_batch_size_per_learner=4096, minibatch_size=1024, num_epochs=3)
-        .debugging(seed=seed * 64 * TABLES, log_sys_usage=False)
+        .debugging(seed=seed * 64 * TABLES, log_sys_usage=False)  # each worker adds to it
         .build_algo()
     )
 

@@ -107,7 +107,7 @@ def make_model(game: str, seed: int) -> MaskablePPO:
         gae_lambda=0.8,
         ent_coef=0.01,
         device="cpu",
-        seed=seed << 16,  # game i is seeded with this + i, so two seeds share no game
+        seed=seed,
     )
 
 

@@ -111,7 +111,7 @@ def train(game: str, seconds: float, seed: int) -> None:
     )
     buffer = VectorReplayBuffer(100_000, TABLES)
     collector = Collector(dqn, games, buffer, exploration_noise=True)
-    collector.reset(gym_reset_kwargs={"seed": seed * TABLES})  # so two seeds share no game
+    collector.reset(gym_reset_kwargs={"seed": seed})
 
     deadline = time.process_time() + seconds
     with policy_within_training_step(policy):

@@ -90,7 +90,7 @@ def layers(inputs: int, outputs: int) -> nn.Module:
 def train(game: str, seconds: float, seed: int) -> None:
     torch.manual_seed(seed)
     env = Games(f"chinchon_env/{game.title()}-v0", TABLES, opponents="greedy", **RULES[game])
-    env.set_seed(seed * TABLES)  # game i is seeded with this + i, so two seeds share no game
+    env.set_seed(seed)
 
     logits = Logits(env.games)
     actor = ProbabilisticActor(

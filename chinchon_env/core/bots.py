@@ -36,7 +36,8 @@ Strategy = Callable[[Any], int]
 Reconstruct = Callable[[Any, Array], bool]
 ReadHouse = Callable[[Any, Array], None]
 Reader = Callable[[Any, Array, Array, Array], bool]
-"""(state, observation, house, mask) -> whether they are a position, which the state then is."""
+"""(state, observation, house, mask) -> whether they are a position, which the state then is. An
+ended episode in which only the last action is allowed counts as one, and its state is `over`."""
 Bot = Callable[[Array, Array, Array, Array, Array, int, Array], int]
 """(three spare states, one `Progress`, observations, houses, masks, budget, out) -> FINISHED;
 PAUSED, to be called again; or REFUSED, at `Progress.row`."""
@@ -103,7 +104,11 @@ def reader(reconstruct: Reconstruct, read_house: ReadHouse) -> Reader:
         if not (_is_finite(observation) and _is_finite(house)):
             return False
         read_house(game, house)
-        return reconstruct(game, observation) and keep_to(game, mask)
+        if reconstruct(game, observation):
+            return keep_to(game, mask)
+        # No position, but Gymnasium shows it when an episode ends before the learner's first turn.
+        game.over = True
+        return read_mask(game, observation, house, mask) and nth_legal(game, 0) == len(mask) - 1
 
     return read
 
@@ -121,7 +126,7 @@ def policy_bot(read: Reader = read_mask, policy: Strategy = random_move) -> Bot:
             if not read(game, seen[row], house[row], masks[row]):
                 progress.row = row
                 return REFUSED
-            out[row] = or_first_legal(game, policy(game))
+            out[row] = nth_legal(game, 0) if game.over else or_first_legal(game, policy(game))
         progress.row = stop
         return FINISHED if stop == len(out) else PAUSED
 

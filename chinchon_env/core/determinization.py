@@ -36,6 +36,7 @@ def determinization_kernel(read: Reader, determinizer: Determinizer) -> Callable
             known.starts = 1
             if not (
                 read(known, seen[row], house[row], masks[row])
+                and not known.over
                 and read_history(known, history[row], len(masks[row]), log)
                 and complete(known, seen[row], log)
             ):

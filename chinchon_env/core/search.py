@@ -105,7 +105,8 @@ def search_bot(read: Reader, engine: Engine, search: SearchPlan) -> Bot:
             if progress.left == 0:
                 if not read(known, seen[row], house[row], masks[row]):
                     return REFUSED
-                progress.left, progress.samples = shortlist(known, progress.moves), 0
+                progress.left = 1 if known.over else shortlist(known, progress.moves)
+                progress.samples = 0
                 for k in range(progress.left):
                     progress.moves[k] = or_first_legal(known, progress.moves[k])
                     progress.total[k] = progress.squares[k] = 0

@@ -11,13 +11,12 @@ from pettingzoo import AECEnv
 from chinchon_env.agents.player import AgentPlayer
 from chinchon_env.agents.protocol import action_number, as_integer
 from chinchon_env.agents.resolve import AgentSource
-from chinchon_env.core.kernels import ILLEGAL, OVER
+from chinchon_env.core.kernels import ILLEGAL
 from chinchon_env.errors import InputError, no_episode
-from chinchon_env.simulator import Simulator
-from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
 
+from .dealing import redeal
 from .locking import exclusive, in_use
 from .one_game import FLOAT32, INT8, Observation, OneGame
 
@@ -43,8 +42,7 @@ class CardGameEnv(OneGame, AECEnv):
     def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self._deal(seed, options)
         self.agent_selection = self.possible_agents[self._simulator.states["player"][0]]
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
@@ -63,20 +61,22 @@ class CardGameEnv(OneGame, AECEnv):
         try:
             if not self.agents:
                 raise no_episode("step")
-            if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            agent = self.agent_selection
+            if self.terminations[agent] or self.truncations[agent]:
                 self._retire(action)
                 return
             simulator = self._simulator
             seat = self._game.kernels.advance_one(
                 simulator.states, simulator.logs, action_number(action), self._may_forfeit
             )
-            if seat >= 0:
-                self.agent_selection = self.possible_agents[seat]
-            elif seat == OVER:
-                self.rewards, self._cumulative_rewards = self._rewards(), self._rewards()
-                self.terminations = dict.fromkeys(self.agents, True)
-            elif seat == ILLEGAL:
+            if seat == ILLEGAL:
                 raise simulator.refusal(0, as_integer(action))
+            self._cumulative_rewards[agent] = 0.0  # a wrapper may have added to either
+            if seat >= 0:
+                self.agent_selection, self.rewards = self.possible_agents[seat], {**self._unpaid}
+            else:
+                self.rewards, self.terminations = self._rewards(), dict.fromkeys(self.agents, True)
+                self._accumulate_rewards()
         finally:
             self._is_busy = False
         if self.render_mode == "human":
@@ -147,7 +147,7 @@ class CardGameEnv(OneGame, AECEnv):
             agent: the seat that is to act.
             seed: decides that deal and all later shuffles; None takes one from the system.
         """
-        seat, seed = self._seat_of(agent), checks.seed_or_entropy(seed)
+        seat = self._seat_of(agent)
         if self._game.engine.redeal is None:
             raise InputError(f"{self._game.name} cannot be resampled")
         other = copy.deepcopy(self)
@@ -161,13 +161,6 @@ class CardGameEnv(OneGame, AECEnv):
     def render(self) -> Any:
         """Text, a uint8 [height, width, 3] picture, or None after drawing in the window."""
         return self._renderer.render(self._simulator, 0)
-
-
-def redeal(simulator: Simulator, seed: int) -> None:
-    """Deal afresh, in a simulator of one game, all that the seat to act has not seen."""
-    simulator.states["seed"] = seed
-    simulator.game.kernels.resample(simulator.states)
-    simulator.game.kernels.forget_secret_draws(simulator.states, simulator.logs)
 
 
 def seat_agent(source: AgentSource, game: Game, options: Options, *seeds: int) -> AgentPlayer:

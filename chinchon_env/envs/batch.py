@@ -19,6 +19,7 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
 from chinchon_env.spec.options import Options
 
+from .dealing import begin, seeds_for
 from .locking import Lock
 from .recycling import Recycler
 
@@ -50,7 +51,7 @@ class Step(NamedTuple):
 
 
 class Batch(GameInfo):
-    """Many games. Game `i` after `reset(seed=s)` is the AEC game after `reset(seed=s + i)`.
+    """Many games, each of which is the AEC game of its own seed.
 
     Args:
         game: what is played.
@@ -101,6 +102,7 @@ class Batch(GameInfo):
         self._observations = Recycler((self.num_games, self._game.observation.size), np.float32)
         self._masks = Recycler((self.num_games, len(self._game.actions)), np.int8)
         self._kept: Step | None = None
+        self._is_seeded = bool(simulator.states["is_seeded"].all())
 
     def __len__(self) -> int:
         return self.num_games
@@ -114,14 +116,12 @@ class Batch(GameInfo):
         """Begin an episode in every game, and give the first `Step`.
 
         Args:
-            seed: None, for the next episodes; a number, of which game i takes `seed + i`; or n.
+            seed: None, for the next episodes; a list of n, one a game; or a number, which is
+                game 0's seed and decides the others'. Two numbers share no game.
         """
-        simulator = self._simulator
         with self._lock:
-            if seed is None and simulator.is_dealt:
-                simulator.start_next(simulator.all)
-            else:
-                simulator.start(simulator.all, seeds_for(seed, self.num_games), 0)
+            begin(self._simulator, self._simulator.all, seeds_for(seed, self.num_games))
+            self._is_seeded = bool(self._simulator.states["is_seeded"].all())
             return self.observe()
 
     def observe(self) -> Step:
@@ -223,10 +223,12 @@ class Batch(GameInfo):
         self._simulator.advance(
             rows,
             actions[part],
-            restart=self._autoreset,
+            restart=self._autoreset and self._is_seeded,
             skip_forced=self._skip_forced,
             out=Outcomes(*out[3:]),
         )
+        if self._autoreset and not self._is_seeded and len(ended := rows[step.done[part]]):
+            begin(self._simulator, ended)  # compiled code cannot ask the system for seeds
         self._simulator.observe(rows, out=Observations(*out[:3]))
 
     def _blank_step(self) -> Step:
@@ -251,14 +253,6 @@ def repeats(games: Batch) -> Array:
         states, logs = games._simulator.states, games._simulator.logs
         is_alike = (states[1:] == states[:-1]) & (logs[1:] == logs[:-1]).all(1)
     return np.concatenate([[False], is_alike])
-
-
-def seeds_for(seed: Any, count: int) -> Array:
-    """One seed a game: those given, or consecutive ones from `seed`, modulo 2**64."""
-    if isinstance(seed, list | tuple | range) or np.ndim(seed) > 0:
-        given = list(seed) if isinstance(seed, range) else seed
-        return np.array(checks.wholes("seed", given, count, 0, checks.MAX_SEED), np.uint64)
-    return np.arange(count, dtype=np.uint64) + np.uint64(checks.seed_or_entropy(seed))
 
 
 def bytes_a_game(

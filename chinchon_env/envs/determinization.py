@@ -18,11 +18,13 @@ Array = np.ndarray
 _GAMES_AT_ONCE = 2**14  # between two chances for a Ctrl-C
 
 
-def determinize(env: Any, obs: Mapping[str, Any], samples: int = 64, seed: int | None = 0) -> Batch:
+def determinize(
+    env: Any, obs: Mapping[str, Any], samples: int = 64, seed: int | None = None
+) -> Batch:
     """Games that look exactly like some observations, with all that is unseen dealt at random.
 
-    In each, the observer is seat 0 and is to act. Seats that are out are left out, and the last
-    columns of `rewards` are then 0.
+    In each, the observer is seat 0 and is to act. Seats that are out come last, so that rewards
+    and potentials are the real game's.
 
     Args:
         env: any environment of the game and rules. Its position is never read.
@@ -46,6 +48,7 @@ def determinize(env: Any, obs: Mapping[str, Any], samples: int = 64, seed: int |
     worlds = Batch(game, len(masks) * samples, autoreset=False, **options.as_dict())
     simulator = worlds._simulator
     simulator.states["seed"] = np.random.PCG64(seeds).random_raw(len(worlds))
+    simulator.states["is_seeded"] = seed is not None
     width = options.longest_deal + game.history_length
     simulator.logs, simulator.is_dealt = np.zeros((len(worlds), width), simulator.logs.dtype), True
     for first in range(0, len(masks), at_once := max(_GAMES_AT_ONCE // samples, 1)):
@@ -56,6 +59,8 @@ def determinize(env: Any, obs: Mapping[str, Any], samples: int = 64, seed: int |
         inputs = vectors[rows], house[rows], masks[rows], history[rows]
         if (row := kernel(simulator.states[games], simulator.logs[games], *inputs)) >= 0:
             raise refusal(game, first + row, vectors, house, masks)
+    seats = int(simulator.states["seats"].max())  # a row may show a larger table than `env` has
+    worlds.num_players = simulator.seats = max(seats, options.seats)
     return worlds
 
 

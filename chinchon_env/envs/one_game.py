@@ -12,6 +12,7 @@ from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
 
+from .dealing import begin, checked_seed
 from .locking import exclusive
 from .rendering import RENDER_FPS, RENDER_MODES, Renderer
 
@@ -61,6 +62,7 @@ class OneGame(GameInfo):
         }
         self.possible_agents = [f"player_{seat}" for seat in range(options.seats)]
         self.agents: list[str] = []
+        self._unpaid = dict.fromkeys(self.possible_agents, 0.0)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._actions = len(game.actions) + len(self._own_actions)
         self.state_space = game.state.space()
@@ -100,19 +102,7 @@ class OneGame(GameInfo):
         self._renderer.close()
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        simulator, options = self._simulator, options or {}
-        if not isinstance(options, Mapping):
-            raise TypeError(f"options must be a dict, not {type(options).__name__}")
-        if seed is None and simulator.is_dealt:
-            seed = int(simulator.states["seed"][0])
-            episode = (int(simulator.states["episode"][0]) + 1) & checks.MAX_EPISODE
-        else:
-            seed, episode = checks.seed_or_entropy(seed), 0
-        episode = checks.whole("episode", options.get("episode", episode), 0, checks.MAX_EPISODE)
-        if options.get("deal") is None:
-            simulator.start(simulator.all, seed, episode)
-        else:
-            simulator.start_with(0, seed, episode, options["deal"])
+        begin(self._simulator, self._simulator.all, [checked_seed(seed)], options or None)
         self.agents = self.possible_agents.copy()
 
     def _rewards(self) -> dict[str, float]:

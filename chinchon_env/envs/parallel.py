@@ -57,7 +57,6 @@ class ParallelGameEnv(OneGame, ParallelEnv):
         secret = (action for action in range(self._wait) if not game.engine.is_public(action))
         self._decline = next(secret, _NO_ACTION)
         self._offers = [game.action_id(name) for name in game.asked_together]
-        self._unpaid = dict.fromkeys(self._seats, 0.0)
         self._unfinished = dict.fromkeys(self._seats, False)
 
         self._asked: dict[int, Simulator | None] = {}

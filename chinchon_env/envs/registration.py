@@ -19,8 +19,8 @@ def register_games() -> None:
             continue
         gymnasium.register(
             name,
-            entry_point="chinchon_env.single_seat:SingleSeatEnv",
-            vector_entry_point="chinchon_env.vector:SingleSeatVectorEnv",
+            entry_point="chinchon_env.envs.single_seat:SingleSeatEnv",
+            vector_entry_point="chinchon_env.envs.vector:SingleSeatVectorEnv",
             kwargs={"game": game},
         )
         if hasattr(pettingzoo, "register"):  # it has a registry from 1.27

@@ -8,11 +8,11 @@ import numpy as np
 
 from chinchon_env.agents.protocol import action_number
 from chinchon_env.errors import no_episode
-from chinchon_env.spec import checks
 from chinchon_env.spec.game import View
 from chinchon_env.spec.info import GameInfo
 from chinchon_env.spec.registry import find_game
 
+from .dealing import checked_seed
 from .rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .versus import Versus, row_of
 
@@ -60,10 +60,8 @@ class Seat(GameInfo, gymnasium.Env):
         with versus.lock:
             if len(versus.seats) > 1:  # the first deal is for all the games together
                 versus.simulator.require_deal()
-            if seed is not None or not versus.simulator.is_dealt:
-                seed = checks.seed_or_entropy(seed)
-            versus.start(self._rows, [seed], options)
-            super().reset(seed=seed)
+            versus.start(self._rows, [checked_seed(seed)], options)
+            self._seed_generator(seed)
             return self._show()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
@@ -77,7 +75,7 @@ class Seat(GameInfo, gymnasium.Env):
         """
         versus = self._versus
         with versus.lock:
-            if versus.simulator.states["over"][self._row]:
+            if versus.ended[self._row]:
                 raise no_episode("step")
             rewards, over = versus.move(self._rows, np.array([action_number(action)], np.int64))
             observation, info = self._show()
@@ -100,7 +98,10 @@ class Seat(GameInfo, gymnasium.Env):
     def view(self) -> View:
         """What the learner knows, as plain JSON-ready data."""
         with self._versus.lock:
-            return self._versus.simulator.view(self._row, self.seat)
+            view = self._versus.simulator.view(self._row, self.seat)
+            return view | {
+                "legal": [self._game.actions[a] for a in self.action_masks().nonzero()[0]]
+            }
 
     def state(self) -> Array:
         """Every hand, and the teams, counted from the seat to act: float32, in `state_space`."""
@@ -115,6 +116,12 @@ class Seat(GameInfo, gymnasium.Env):
     def close(self) -> None:
         """Close the window, if the mode `human` has opened one."""
         self._renderer.close()
+
+    def _seed_generator(self, given: Any) -> None:
+        """After a reset, give `np_random` the game's seed if that is a new one."""
+        state = self._versus.simulator.states[self._row]
+        if given is not None or not state["is_seeded"]:
+            super().reset(seed=int(state["seed"]))
 
     def _show(self) -> tuple[Any, Info]:
         if self.render_mode == "human":

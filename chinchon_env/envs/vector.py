@@ -18,7 +18,8 @@ from chinchon_env.spec import checks
 from chinchon_env.spec.info import GameInfo
 from chinchon_env.spec.registry import find_game
 
-from .batch import MAX_GAMES, bytes_a_game, seeds_for
+from .batch import MAX_GAMES, bytes_a_game
+from .dealing import seeds_for
 from .registration import id_of
 from .rendering import Renderer
 from .single_seat import Seat
@@ -34,9 +35,9 @@ _OBSERVATIONS_HELD = 5
 class SingleSeatVectorEnv(GameInfo, VectorEnv):
     """What `gymnasium.make_vec` gives, in place of a `SyncVectorEnv` of `SingleSeatEnv`.
 
-    Game `i` after `reset(seed=s)` has the cards, seats and line-ups of that environment after
-    `reset(seed=s + i)`. Each opponent moves in all its games in one call. `game`, `opponents`,
-    `seat`, `illegal`, `extras`, `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
+    Each game has the cards, seats and line-ups that its own seed gives in that environment. Each
+    opponent moves in all its games in one call. `game`, `opponents`, `seat`, `illegal`, `extras`,
+    `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
 
     Args:
         num_envs: the number of games, n.
@@ -109,8 +110,8 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         """Begin an episode in each game.
 
         Args:
-            seed: None, for the next episodes; a number, of which game i takes `seed + i`; or a
-                list with a number or None for each game.
+            seed: None, for the next episodes; a list with a number or None for each game; or a
+                number, which is game 0's seed and decides the others'. Two numbers share no game.
             options: may hold `episode` and `deal`, for every game, and `reset_mask`, n bools
                 that say which games to reset.
 
@@ -118,11 +119,11 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
             The observations, [n, size], and an info that holds `action_mask`, [n, actions].
         """
         with self._versus.lock:
-            rows, seeds = self._rows_to_reset(options), self._seeds_in(seed)
+            rows, seeds = self._rows_to_reset(options), seeds_for(seed, self.num_envs)
             self._versus.start(rows, [seeds[row] for row in rows], options)
             if "envs" in vars(self):
                 for row in rows:
-                    gymnasium.Env.reset(self.envs[row], seed=seeds[row])
+                    self.envs[row]._seed_generator(seeds[row])
             observations, info = self._show()
         if self.autoreset_mode is AutoresetMode.DISABLED:  # only those that were reset have an info
             info = _info_of(np.isin(np.arange(self.num_envs), rows), info["action_mask"][rows])
@@ -159,7 +160,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
                 ended = self._ended()
                 endings = self._endings(ended) if ended.any() else {}
             if ended.any():
-                versus.start_next(np.flatnonzero(ended))
+                versus.start(np.flatnonzero(ended))
             observations, info = self._show()
         return observations, rewards, terminated, truncated, info | endings
 
@@ -225,7 +226,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
 
     @property
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
-        """Each game's seed."""
+        """Each game's seed, as of its last `reset`."""
         return self.get_attr("np_random_seed")
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -265,17 +266,6 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         for env, value in zip(self.envs, values, strict=True):
             setattr(env, name, value)
 
-    def _seeds_in(self, seed: Any) -> list[int | None]:
-        """For each game its checked seed, or None if it goes on with the one that it has."""
-        is_dealt = self._versus.simulator.is_dealt
-        if seed is None and is_dealt:
-            return [None] * self.num_envs
-        if not isinstance(seed, list | tuple) or len(seed) != self.num_envs:
-            return seeds_for(seed, self.num_envs).tolist()
-        return [
-            None if each is None and is_dealt else checks.seed_or_entropy(each) for each in seed
-        ]
-
     def _rows_to_reset(self, options: Any) -> Array:
         if not (isinstance(options, Mapping) and "reset_mask" in options):
             return self._versus.simulator.all
@@ -289,7 +279,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         return np.flatnonzero(mask)
 
     def _ended(self) -> Array:
-        over = self._versus.simulator.states["over"]
+        over = self._versus.ended
         return over | (self._versus.steps >= self._max_steps) if self._max_steps else over.copy()
 
     def _endings(self, ended: Array) -> Info:

@@ -5,19 +5,20 @@ Both Gymnasium environments are faces of this class, and hold its `lock` while t
 
 import copy
 import warnings
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from chinchon_env.core.chance import scramble
+from chinchon_env.core.state import as_words
 from chinchon_env.errors import no_episode
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
+from .dealing import Seeds, begin
 from .locking import Lock
 from .opponents import Opponents
 
@@ -45,6 +46,7 @@ class Versus:
     ) -> None:
         self._seat = seat if seat is None else checks.whole("seat", seat, 0, options.seats - 1)
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self._last_action = as_words([name == game.actions[-1] for name in game.actions])
         self.extras = game.extras_in(extras)
         self.simulator, self.lock = Simulator(game, [options], count), Lock()
         self.opponents = Opponents(self.simulator, opponents)
@@ -52,68 +54,65 @@ class Versus:
         """The learner's seat in each game."""
         self.steps = np.zeros(count, np.int64)
         """For a time limit to count in. Each episode starts it at 0."""
+        self.ended = np.ones(count, bool)
+        """Whether the learner has been paid, or there is no episode yet."""
         self._is_playable = self._warned = False
 
     def __getstate__(self) -> dict[str, Any]:
         with self.lock:  # a snapshot, as the copying itself comes later
             simulator = self.simulator.select(self.simulator.all)
-            copies = {"seats": self.seats.copy(), "steps": self.steps.copy()}
+            copies = {name: vars(self)[name].copy() for name in ("seats", "steps", "ended")}
             opponents = self.opponents.moved_to(simulator)
             return vars(self) | copies | {"simulator": simulator, "opponents": opponents}
 
-    def start(self, rows: Array, seeds: Sequence[int | None], options: Any) -> None:
-        """Begin in each game the first episode of its checked seed, or else its next episode."""
-        simulator, options = self.simulator, {} if options is None else options
-        if not isinstance(options, Mapping):
-            raise TypeError(f"options must be a dict, not {type(options).__name__}")
-        streams, episodes = simulator.states["seed"][rows], simulator.states["episode"][rows]
-        episodes = (episodes + 1) & checks.MAX_EPISODE
-        seeded = [i for i, seed in enumerate(seeds) if seed is not None]
-        streams[seeded], episodes[seeded] = np.array([seeds[i] for i in seeded], np.uint64), 0
-        if "episode" in options:
-            episodes[:] = checks.whole("episode", options["episode"], 0, checks.MAX_EPISODE)
-        if options.get("deal") is None:
-            simulator.start(rows, streams, episodes)
-        else:
-            for row, seed, episode in zip(rows, streams, episodes, strict=True):
-                simulator.start_with(int(row), int(seed), int(episode), options["deal"])
-
+    def start(self, rows: Array, seeds: Seeds = (), options: Any = None) -> None:
+        """Begin an episode in these games, as `begin` does, and play up to the learner's turn."""
+        simulator, states, is_first = (
+            self.simulator,
+            self.simulator.states,
+            not self.simulator.is_dealt,
+        )
+        begin(simulator, rows, seeds, options)
         everywhere = len(rows) == len(simulator.all)
         is_playable, self._is_playable = self._is_playable or everywhere, False
-        self._draw_places(rows)
-        if seeded:
-            self.opponents.reseed(int(streams[seeded[0]]), everywhere)
-        self._bring_to_learner(rows)
+        draws = _random_numbers(states["seed"][rows], states["episode"][rows], 1 + simulator.seats)
+        self.seats[rows] = draws[:, 0] % simulator.seats if self._seat is None else self._seat
+        self.steps[rows], self.ended[rows] = 0, False
+        self.opponents.take_seats(rows, draws[:, 1:], self.seats[rows])
+        given = [seed for seed in seeds if seed is not None]
+        if given or is_first:
+            self.opponents.reseed(given[0] if given else int(states["seed"][0]), everywhere)
+        self.opponents.play(rows)
+        for row in rows[states["over"][rows]]:
+            # The learner has had no turn, and only a step can pay it: allow it the last action.
+            states["player"][row] = self.seats[row]
+            states["legal"][row] = self._last_action
         self._is_playable = is_playable
-
-    def start_next(self, rows: Array) -> None:
-        """Begin each game's next episode, after a `move`."""
-        self._is_playable = False
-        self.simulator.start_next(rows)
-        self._draw_places(rows)
-        self._bring_to_learner(rows)
-        self._is_playable = True
 
     def move(self, rows: Array, actions: Array) -> tuple[Array, Array]:
         """Make the learner's int64 moves and the replies; give its rewards, and what is over."""
-        simulator = self.simulator
+        simulator, over = self.simulator, self.simulator.states["over"]
         if not self._is_playable:
             raise no_episode("step")
-        if (i := simulator.first_illegal(rows, actions)) is not None:
-            if not self._may_forfeit:
-                where = f" in game {rows[i]}" if len(simulator.all) > 1 else ""
-                raise simulator.refusal(rows[i], actions[i], where)
-            if not self._warned:
-                self._warned = True
-                warnings.warn(_FORFEIT_WARNING, stacklevel=3)
+        is_unplayed = over[rows]
+        if has_unplayed := np.count_nonzero(is_unplayed):  # any other action is illegal there too
+            over[rows] = is_unplayed & (actions == len(simulator.game.actions) - 1)
+        try:
+            if (i := simulator.first_illegal(rows, actions)) is not None:
+                self._object_to(rows[i], actions[i])
+        except Exception:
+            over[rows] = is_unplayed
+            raise
+        if has_unplayed:
+            simulator.states["legal"][rows[is_unplayed]] = 0
         self._is_playable = False  # if an opponent raises, its move is not the learner's to make
         simulator.advance(rows, actions)
         self.opponents.play(rows)
         self._is_playable = True
-        over = simulator.states["over"][rows]
-        if not np.count_nonzero(over):
-            return np.zeros(len(rows)), over
-        return simulator.states["rewards"][rows, self.seats[rows]] * over, over
+        if not np.count_nonzero(ended := over[rows]):
+            return np.zeros(len(rows)), ended
+        self.ended[rows] = ended
+        return simulator.states["rewards"][rows, self.seats[rows]] * ended, ended
 
     def observe(self, rows: Array) -> tuple[Any, Array]:
         """The learner's vectors, or with extras a dict of them and those; and its masks."""
@@ -130,20 +129,13 @@ class Versus:
         extras: dict[str, Any] = {name: copy.deepcopy(game.extras[name]) for name in self.extras}
         return spaces.Dict(observation=game.observation.space(), **extras)
 
-    def _bring_to_learner(self, rows: Array) -> None:
-        """Play new episodes up to the learner's first decision. One with none is dealt again."""
-        self.steps[rows] = 0
-        self.opponents.play(rows)
-        while len(rows := rows[self.simulator.states["over"][rows]]):
-            self.simulator.start_next(rows)
-            self._draw_places(rows)
-            self.opponents.play(rows)
-
-    def _draw_places(self, rows: Array) -> None:
-        states, seats = self.simulator.states, self.simulator.seats
-        draws = _random_numbers(states["seed"][rows], states["episode"][rows], 1 + seats)
-        self.seats[rows] = draws[:, 0] % seats if self._seat is None else self._seat
-        self.opponents.take_seats(rows, draws[:, 1:], self.seats[rows])
+    def _object_to(self, row: int, action: int) -> None:
+        if not self._may_forfeit:
+            where = f" in game {row}" if len(self.seats) > 1 else ""
+            raise self.simulator.refusal(row, action, where)
+        if not self._warned:
+            self._warned = True
+            warnings.warn(_FORFEIT_WARNING, stacklevel=4)
 
 
 def _random_numbers(seeds: Array, episodes: Array, count: int) -> Array:

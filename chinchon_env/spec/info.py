@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chinchon_env.core.layout import Block
+from chinchon_env.errors import WrongTypeError
 
 from .game import Game
 from .options import Options
@@ -73,5 +74,5 @@ def game_of(env: Any) -> tuple[Game, Options]:
     """The game and the rules of any of our environments, wrapped or not."""
     inner = getattr(env, "unwrapped", env)
     if not isinstance(inner, GameInfo):
-        raise TypeError(f"env must be a chinchon_env game or batch, not {type(env).__name__}")
+        raise WrongTypeError(f"env must be a chinchon_env game or batch, not {type(env).__name__}")
     return inner._game, inner._options

@@ -6,12 +6,14 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.utils import BaseWrapper
 
-from chinchon_env import IllegalActionError, chinchon_v0, sasaki_v0
+from chinchon_env import IllegalActionError, chinchon_v0, make_agent, sasaki_v0
 from tests.games.chinchon.deals import stock_of
 from tests.playing import GAMES, MODULES, Table, mixed_player, start
 from tests.varied import varied_games, varied_moments
@@ -397,3 +399,29 @@ def test_torchrl_plays_it_with_masks():
         assert sum(paid) == 0
         best.append(max(paid))
     assert max(best) > 0
+
+
+class Taxed(BaseWrapper):
+    """Shapes the rewards as PettingZoo's own wrappers do: each move costs its seat 0.01."""
+
+    def step(self, action):
+        env, agent = self.env, self.agent_selection
+        env.step(action)
+        if action is not None:
+            env.rewards[agent] -= 0.01
+            env._cumulative_rewards[agent] -= 0.01
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_what_a_wrapper_adds_to_the_rewards_is_paid_once(game):
+    table = start(game, 1, **({"episode": "deal"} if game == "chinchon" else {}))
+    env, greedy = Taxed(table.env), make_agent("greedy", table.env)
+    due, by_last, by_step = Counter(), Counter(), Counter()
+    for agent in env.agent_iter():
+        obs, reward, terminated, _, _ = env.last()
+        by_last[agent] += reward
+        env.step(None if terminated else greedy.act(obs))
+        by_step.update(env.rewards)
+        due[agent] += table.env._rewards()[agent] if terminated else -0.01
+    assert by_last == pytest.approx(due)
+    assert by_step == pytest.approx(due)

@@ -33,11 +33,11 @@ def trace(games, step, length):
     return steps
 
 
-@pytest.mark.parametrize("seed", [0, 2**64 - 2])
-def test_each_game_is_the_aec_game_of_its_seed_episode_after_episode(game, seed):
+def test_each_game_is_the_aec_game_of_its_seed_episode_after_episode(game):
+    seeds = [0, 1, 7, 2**64 - 1]
     games, rng, episodes = batch(game, 4), np.random.default_rng(0), np.zeros(4)
-    tables = [start(game, (seed + i) % 2**64, **RULES[game]) for i in range(4)]
-    step, greedy = games.reset(seed=seed), make_agent("greedy", games)
+    tables = [start(game, seed, **RULES[game]) for seed in seeds]
+    step, greedy = games.reset(seed=seeds), make_agent("greedy", games)
     assert not (step.done.any() or step.rewards.any() or step.outcome.any())
     while episodes.min() < 2:
         states = games.state()
@@ -78,7 +78,7 @@ def test_a_seed_may_be_given_for_each_game(game):
 
 def test_a_reset_without_a_seed_moves_on_one_episode(game):
     games, table = batch(game), start(game, 8, **RULES[game])
-    trace(games, games.reset(seed=7), 3)
+    trace(games, games.reset(seed=range(7, 12)), 3)
     table.env.reset()
     assert np.array_equal(games.reset().observation[1], table.observe()["observation"])
 
@@ -138,7 +138,7 @@ def test_actions_may_be_any_sequence_of_integers(game):
 
 def test_a_forfeit_ends_that_game_alone_and_the_next_is_fresh(game):
     games, table = batch(game, illegal="forfeit"), start(game, 3, **RULES[game])
-    first = games.reset(seed=0)
+    first = games.reset(seed=range(5))
     step = games.step(np.where(np.arange(5) == 3, -1, first.action_mask.argmax(axis=1)))
     table.env.reset()
     assert step.done.tolist() == [False, False, False, True, False]

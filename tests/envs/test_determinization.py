@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from benchmarks.soak import SUBJECTS, garbled
-from chinchon_env import chinchon_v0
+from chinchon_env import chinchon_v0, make_agent
 from chinchon_env.envs.determinization import determinize
 from tests.games.chinchon.deals import deal
 from tests.playing import GAMES, MODULES, blocks, mixed_player, random_actions, start
 from tests.reference.chinchon import ORDER, Deck, best_show
+from tests.soaking import SUBJECTS, garbled
 from tests.varied import PHASES, varied_games
 
 EXTRAS = {"chinchon": ["history", "house"], "sasaki": ["history"]}
@@ -45,7 +45,7 @@ def test_each_world_shows_its_row_and_can_be_played_out(game, count):
     for table, player in varied_games(game, count, extras=EXTRAS[game]):
         obs, phases = decisions(table, player)
         tried |= phases
-        worlds = determinize(table.env, obs, samples=2)
+        worlds = determinize(table.env, obs, samples=2, seed=0)
         step = worlds.observe()
         shown = step._asdict() | {name: worlds.extra(name) for name in EXTRAS[game]}
         assert [key for key in obs if not np.array_equal(shown[key], obs[key].repeat(2, 0))] == []
@@ -66,7 +66,7 @@ def test_unseen_cards_are_even_and_follow_from_the_seed_alone():
 
 def test_a_showdown_is_true_to_what_was_shown():
     table = deal(CLOSER, "4o 7o 1c 11c 3e 6e 11b", JUNK, pile="12o").close().play("done")
-    worlds, deck = determinize(table.env, table.observe(), 200), Deck(40, True)
+    worlds, deck = determinize(table.env, table.observe(), 200, seed=0), Deck(40, True)
     assert {deck.value(hand) for hand in hands_of(worlds, 1)} == {1, 2, 3, 4}
     assert all(best_show(deck, hand)[0] == [] for hand in hands_of(worlds, 2))
 
@@ -89,15 +89,31 @@ def test_the_others_do_not_know_their_earlier_draws():
     assert (worlds.extra("history")[0, :, 2] == -1).all()
 
 
-def test_seats_that_are_out_are_left_out():
-    table = start("chinchon", num_players=4, preset="argentina", limit=50)
-    player = mixed_player(table, 0)
-    while not table.view()["out"]:
-        table.play(player(table))
-    still_in = 4 - len(table.view()["out"])
-    rewards = played_out(determinize(table.env, table.observe(), 16)).rewards
-    assert rewards[:, :still_in].any(0).all()
-    assert not rewards[:, still_in:].any()
+def test_without_a_seed_each_call_imagines_other_worlds():
+    table = start("sasaki")
+    one, other = (determinize(table.env, table.observe(), 4).state() for _ in range(2))
+    assert not (one == other).all(1).any()
+
+
+def test_with_seats_out_the_potential_and_the_rewards_are_the_real_game_s():
+    games = chinchon_v0.batch(64, num_players=4, preset="spain", limit=40)
+    greedy, step, tried = make_agent("greedy", games), games.reset(seed=range(64)), set()
+    for _ in range(12):
+        for _ in range(25):
+            step = games.step(greedy.act(step._asdict()))
+        worlds = determinize(games, step._asdict() | {"house": games.extra("house")}, 1, seed=0)
+        real, imagined = games.potential(), worlds.potential()
+        assert imagined[:, 0] == pytest.approx(real[np.arange(64), step.player])
+        assert np.sort(imagined) == pytest.approx(np.sort(real))
+        seated = step.observation[:, games.observation_layout["seated"].slice] != 0
+        assert played_out(worlds).rewards[~seated] == pytest.approx(-1 / 3)
+        tried |= set(seated.sum(1))
+    assert tried == {2, 3, 4}
+
+
+def test_a_row_of_a_larger_table_than_the_environment_s_keeps_all_its_seats():
+    worlds = determinize(chinchon_v0.env(), start("chinchon", num_players=4).observe(), 2)
+    assert worlds.potential().shape == played_out(worlds).rewards.shape == (2, 4)
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -123,7 +139,7 @@ def test_garbage_is_refused_or_can_be_played_out(game):
     rows = garbled(*(rows.repeat(4, 0) for rows in obs.values()), np.random.default_rng(0))
     for observation, mask in zip(*rows, strict=True):
         try:
-            worlds = determinize(env, {"observation": observation, "action_mask": mask}, 1)
+            worlds = determinize(env, {"observation": observation, "action_mask": mask}, 1, 0)
         except ValueError:
             answers["refused"] += 1
         else:

@@ -86,7 +86,7 @@ def test_the_vector_environment_gives_what_gymnasium_s_own_loop_gives(mode):
     native = gymnasium.make_vec(name, 3, autoreset_mode=mode, extras=["history"])
     looped = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, extras=["history"])
     assert native.observation_space == looped.observation_space
-    ours, theirs = native.reset(seed=0), looped.reset(seed=0)
+    ours, theirs = native.reset(seed=[0, 1, 2]), looped.reset(seed=0)
     for _ in range(40):
         assert data_equivalence(ours, theirs, exact=True)
         actions = ours[-1]["action_mask"].argmax(1)

@@ -1,9 +1,11 @@
 """The games in OpenSpiel, and its bots as our agents."""
 
+import copy
 import json
 import pickle
 import random
 import runpy
+import subprocess
 import sys
 from itertools import islice
 
@@ -121,6 +123,70 @@ def test_the_options_are_parameters():
             pyspiel.load_game(name)
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"limit": 100},
+        {"wild_ace": True, "reentries": 0},
+        {"first_turn_close": True, "num_players": 3},
+        {"faces": "8-9-10", "layoffs": "always"},
+        {},
+    ],
+    ids=str,
+)
+def test_an_option_beside_a_preset_wins_even_if_it_is_the_default(given):
+    game = pyspiel.load_game("chinchon", {"preset": "spain"} | given)
+    rules = chinchon_v0.env(preset="spain", **given).rules
+    assert game.options.as_dict() == pyspiel.load_game(str(game)).options.as_dict() == rules
+
+
+def test_players_is_openspiel_s_name_for_the_number_of_seats():
+    for name, seats in [
+        ("chinchon(players=2)", 2),
+        ("chinchon(players=3)", 3),
+        ("sasaki(players=4)", 4),
+    ]:
+        assert pyspiel.load_game(name).num_players() == seats
+    for name in ("sasaki(players=2)", "chinchon(players=3,num_players=4)"):
+        with pytest.raises(ValueError, match=r"players=., but this game has 4"):
+            pyspiel.load_game(name)
+
+
+@each_game
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_a_copied_game_deals_and_a_copied_state_plays_on(game, copied):
+    state = dealt(game, 0, **SHORT[game])
+    twin = copied(state.get_game()).new_initial_state()
+    for action in state.history():
+        twin.apply_action(action)
+    world = state.resample_from_infostate(state.current_player(), lambda: 0.5)
+    for one, other in ((state, twin), (state, copied(state)), (world, copied(world))):
+        action = one.legal_actions()[0]
+        assert other.action_to_string(action) == one.action_to_string(action)
+        assert str(other.child(action)) == str(one.child(action))
+    assert str(copied(state.get_game().new_initial_state()).child(7)) == "seed so far: 07"
+
+
+def test_a_new_process_opens_a_pickled_game_and_exits_cleanly():
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).num_players())"
+    pickled = pickle.dumps(pyspiel.load_game("chinchon(players=3)"))
+    assert subprocess.check_output([sys.executable, "-c", code], input=pickled).strip() == b"3"
+
+
+@each_game
+def test_a_resampled_state_has_no_history_to_give_the_seed_away(game):
+    [(state, table)] = islice(moments(game, 2**63 + 5, **SHORT[game]), 9, 10)
+    world = state.resample_from_infostate(table.player, lambda: 0.5)
+    assert (world.history(), world.move_number(), len(state.history())) == ([], 0, 17)
+
+
+@pytest.mark.parametrize("name", ["sasaki", "chinchon(episode=deal,max_turns=4)"])
+def test_openspiel_can_write_a_playthrough(name):
+    from open_spiel.python.algorithms.generate_playthrough import playthrough
+
+    assert "IsTerminal() = True" in playthrough(name, None, seed=0)
+
+
 def test_an_illegal_action_changes_nothing():
     state = dealt("chinchon", 0)
     before = str(state), state.history()
@@ -207,4 +273,6 @@ def test_a_bot_that_peeks_sees_made_up_cards():
             return state.legal_actions()[0]
 
     openspiel.bot_agent(lambda game, seed: Peeker())(table.env, 0).act(table.observe())
-    assert [hand for hand in peeked if hand in table.hands] in ([], [table.view()["hand"]])
+    ranks = [[[card[:-1] for card in hand] for hand in hands] for hands in (peeked, table.hands)]
+    assert [len(hand) for hand in peeked] == [12] * 4
+    assert [hand for hand in ranks[0] if hand in ranks[1]] == [ranks[1][table.player]]

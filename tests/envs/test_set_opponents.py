@@ -40,7 +40,7 @@ def test_a_seed_then_gives_what_it_gives_a_new_environment():
 def test_each_game_changes_over_at_its_own_next_episode_as_in_gymnasium_s_loop(mode):
     native = gymnasium.make_vec(SASAKI, 6, autoreset_mode=mode)
     looped = gymnasium.make_vec(SASAKI, 6, "sync", {"autoreset_mode": mode})
-    info = native.reset(seed=0)[1]
+    info = native.reset(seed=range(6))[1]
     looped.reset(seed=0)
     pools = {10: ([Last(), "greedy"],), 25: (Last(),), 26: ([Last(), Last(), "greedy"],)}
     for step in range(90):
@@ -69,7 +69,7 @@ def test_one_game_may_have_opponents_of_its_own():
     native, looped = gymnasium.make_vec(SASAKI, 3), gymnasium.make_vec(SASAKI, 3, "sync")
     for envs in (native, looped):
         envs.envs[1].unwrapped.set_opponents(Last())
-    assert same(run(native, seed=0), run(looped, seed=0))
+    assert same(run(native, seed=range(3)), run(looped, seed=0))
 
 
 @pytest.mark.parametrize("bad", [[], "gredy", ["greedy", 3], None])

@@ -15,6 +15,7 @@ from pettingzoo.test.state_test import state_test
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 from chinchon_env import AgentError, IllegalActionError, chinchon_v0, make_agent, sasaki_v0
+from chinchon_training import load_agent
 
 CHINCHON, SASAKI = "chinchon_env/Chinchon-v0", "chinchon_env/Sasaki-v0"
 MODULES = {CHINCHON: chinchon_v0, SASAKI: sasaki_v0}
@@ -154,10 +155,78 @@ def test_a_memory_that_cannot_be_copied_asks_for_a_factory():
         episodes(gymnasium.make(SASAKI, opponents=reader).unwrapped, seed=0)
 
 
-def test_an_episode_that_ends_before_the_seat_has_acted_is_dealt_again():
-    env = gymnasium.make(CHINCHON, num_players=4, episode="deal", max_turns=1, seat=2)
-    env.reset(seed=0)
-    assert all(env.reset()[1]["action_mask"].any() for _ in range(20))
+ONE_TURN = {"num_players": 4, "episode": "deal", "max_turns": 1}
+
+
+def rewards_at_the_table(seed, episodes):
+    table, rewards = chinchon_v0.env(**ONE_TURN), []
+    greedy = make_agent("greedy", table)
+    for episode in range(episodes):
+        table.reset(seed=seed, options={"episode": episode})
+        while not any(table.terminations.values()):
+            table.step(greedy.act(table.last()[0]))
+        rewards.append(table.rewards["player_2"])
+    return rewards
+
+
+def test_an_episode_that_ends_before_the_learner_s_turn_is_paid_in_one_step():
+    env, rewards, lengths = gymnasium.make(CHINCHON, seat=2, **ONE_TURN), [], []
+    greedy = make_agent("greedy", env)
+    for episode in range(20):
+        (observation, info), over = env.reset(seed=None if episode else 0), False
+        lengths.append(0)
+        while not over:
+            action = greedy.act({"observation": observation} | info)
+            observation, reward, over, _, info = env.step(action)
+            lengths[-1] += 1
+        assert not info["action_mask"].any()
+        rewards.append(reward)
+    assert rewards == rewards_at_the_table(0, 20)
+    assert 5 < lengths.count(1) < 20
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_a_vector_pays_such_episodes_too(mode):
+    envs = gymnasium.make_vec(CHINCHON, 3, seat=2, autoreset_mode=mode, **ONE_TURN)
+    greedy, paid = make_agent("greedy", envs), [[], [], []]
+    observations, _ = envs.reset(seed=[4, 5, 6])
+    while min(map(len, paid)) < 10:
+        masks, actions = envs.action_masks(), np.zeros(3, int)
+        asked = masks.any(1)
+        actions[asked] = greedy.act(
+            {"observation": observations[asked], "action_mask": masks[asked]}
+        )
+        observations, rewards, over, _, _ = envs.step(actions)
+        for game in over.nonzero()[0]:
+            paid[game].append(rewards[game])
+        if mode == "Disabled" and over.any():
+            observations, _ = envs.reset(options={"reset_mask": over})
+    assert [rewards[:10] for rewards in paid] == [rewards_at_the_table(s, 10) for s in (4, 5, 6)]
+
+
+def lost_before_a_turn(**settings):
+    env = gymnasium.make(CHINCHON, seat=1, **settings).unwrapped
+    hands = ["2b 3b 4b 5b 6b 7b 12c", "2c 4c 6c 2e 4e 6e 12e"]
+    observation, info = env.reset(seed=0, options={"deal": {"hands": hands, "pile": "10b"}})
+    return env, {"observation": observation} | info
+
+
+@pytest.mark.parametrize("name", ["random", "greedy", "expert", "search", "pretrained"])
+def test_a_chosen_deal_that_is_lost_at_once_is_not_replaced_and_any_agent_can_end_it(name):
+    env, obs = lost_before_a_turn()
+    assert (env.view()["legal"], obs["action_mask"].sum()) == (["done"], 1)
+    assert env.step(load_agent(name, env).act(obs))[1:3] == (-1, True)
+    with pytest.raises(RuntimeError, match=r"reset\(\)"):
+        env.step(env.action_id("done"))
+
+
+def test_in_such_an_episode_every_other_action_is_illegal():
+    env, _ = lost_before_a_turn(illegal="raise", episode="deal")
+    with pytest.raises(IllegalActionError, match=r"player_1; legal actions: 152 \(done\)$"):
+        env.step(0)
+    assert env.step(152)[1:3] == (-1, True)
+    with pytest.warns(UserWarning, match="forfeits"):
+        assert lost_before_a_turn(episode="deal")[0].step(0)[1:3] == (-1.5, True)
 
 
 def test_a_chosen_deal_and_a_chosen_episode():

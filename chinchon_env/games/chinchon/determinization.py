@@ -28,7 +28,18 @@ def complete(game: State, seen: Array, log: Array) -> bool:
         game.turns = unscaled(seen[AT.turns], 100, 0, game.max_turns)
         game.bonus = unscaled(seen[AT.bonus], -100, CHINCHON + 1, 0)
         _share_out_table(game)
+    if game.is_match and game.eliminates:
+        _add_seats_that_are_out(game)
     return game.moves + 2 * (game.max_turns - game.turns) + HAND * game.seats <= len(log)
+
+
+@compiled
+def _add_seats_that_are_out(game: State) -> None:
+    """The observation does not count them, but what a match pays depends on their number."""
+    for seat in range(game.seats, game.num_players):
+        game.absent |= 1 << seat
+        game.outcome[seat] = game.limit
+        game.seats += 1
 
 
 @compiled

@@ -13,14 +13,14 @@ from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
-from .aec import redeal
+from .dealing import redeal
 from .determinization import determinize
 
 Array = np.ndarray
 _EVERYONE = -1
 
 
-class Episode:
+class Node:
     """The game that a simulator of one has just begun, or has been given."""
 
     def __init__(self, simulator: Simulator) -> None:
@@ -40,9 +40,7 @@ class Episode:
     @classmethod
     def imagined(cls, env: Any, obs: Mapping[str, Any], seed: int) -> Self:
         """The game that `determinize` makes of one row of `obs`."""
-        simulator = determinize(env, obs, 1, seed)._simulator
-        simulator.seats = int(simulator.states["seats"][0])  # those that are out are left out
-        return cls(simulator)
+        return cls(determinize(env, obs, 1, seed)._simulator)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         other = copy.copy(self)
