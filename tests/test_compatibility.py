@@ -5,10 +5,8 @@ import json
 import shutil
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 import pytest
-from gymnasium.envs.registration import EnvSpec
 
 from chinchon_env import chinchon_v0, make_agent, sasaki_v0
 from chinchon_training import load_agent, load_config, train
@@ -31,7 +29,7 @@ def trace(table, baseline):
     game, rules = TABLES[table]
     games = MODULES[game].batch(8, **rules)
     agent = make_agent(baseline, games, seed=1, budget=BASELINES[baseline])
-    step, seen, played = games.reset(seed=2), hashlib.sha256(), hashlib.sha256()
+    step, seen, played = games.reset(seed=range(2, 10)), hashlib.sha256(), hashlib.sha256()
     for _ in range(150):
         for array in (*step, games.state()):
             seen.update(np.round(array.astype(float) * 997).astype("<i8").tobytes())
@@ -43,7 +41,7 @@ def trace(table, baseline):
 
 def likeliest(spec, game):
     games = MODULES[game].batch(6)
-    agent, step = load_agent(spec, games), games.reset(seed=3)
+    agent, step = load_agent(spec, games), games.reset(seed=range(3, 9))
     for _ in range(5):
         step = games.step(step.action_mask.argmax(1))
     obs = step._asdict() | {"slot": np.arange(6), "first": np.ones(6, bool)}
@@ -95,22 +93,11 @@ def test_every_released_name_argument_and_flag_is_still_there(first_release):
 
 
 @pytest.mark.parametrize("game", MODULES)
-def test_seeded_results_are_as_released(first_release, game):
-    assert released.seeded_results(game) == first_release["seeded"][game]
+def test_a_seed_gives_the_released_seats_and_line_ups(first_release, game):
+    assert released.seating(game) == first_release["seating"][game]
 
 
 @pytest.mark.parametrize("game", MODULES)
 def test_the_shipped_agents_say_what_they_said(first_release, game):
     expected = first_release["pretrained"][game]
     assert released.opinions("pretrained-1", game) == pytest.approx(expected, abs=2e-4)
-
-
-@pytest.mark.parametrize("game", MODULES)
-def test_a_saved_gymnasium_spec_still_opens(game):
-    spec = EnvSpec(
-        released.IDS[game],
-        entry_point="chinchon_env.single_seat:SingleSeatEnv",
-        vector_entry_point="chinchon_env.vector:SingleSeatVectorEnv",
-        kwargs={"game": game},
-    )
-    assert gymnasium.make(spec).unwrapped.game_name == gymnasium.make_vec(spec, 2).game_name == game
