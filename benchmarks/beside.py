@@ -20,7 +20,7 @@ from statistics import median
 import chinchon_env
 import chinchon_training
 
-LOOPS = ("aec", "batch", "training")
+LOOPS = ("aec", "batch", "training", "evaluation", "help", "first_step")
 SECONDS = 0.25
 
 
@@ -68,6 +68,30 @@ def training(game: str) -> float:
     return (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"])
 
 
+def evaluation(game: str) -> float:
+    """Games a second of `pretrained` against `expert`, with all that a call takes."""
+    start, games = time.process_time(), 4_096 if game == "sasaki" else 1_024
+    chinchon_training.evaluate("pretrained", "expert", game=game, games=games)
+    return games / (time.process_time() - start)
+
+
+def _milliseconds(*arguments: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-P", *arguments], check=True, stdout=subprocess.DEVNULL)
+    return 1_000 * (time.perf_counter() - start)
+
+
+def help(game: str) -> float:
+    """Milliseconds, so less is better."""
+    return _milliseconds("-m", "chinchon_training", "--help")
+
+
+def first_step(game: str) -> float:
+    """Milliseconds from a new process to its first step, so less is better."""
+    code = f"from chinchon_env import {game}_v0 as g; e = g.env(); e.reset(seed=0); "
+    return _milliseconds("-c", code + "e.step(e.last()[0]['action_mask'].argmax())")
+
+
 def serve() -> None:
     for request in sys.stdin:
         loop, game = request.split()
@@ -78,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("other", help="the other version's Python")
     parser.add_argument("--loop", action="append", choices=LOOPS, help="default: all")
-    parser.add_argument("--rounds", type=int, default=21, help="a third as many for training")
+    parser.add_argument("--rounds", type=int, default=21, help="a third for the slow loops")
     args = parser.parse_args()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     workers = [subprocess.Popen([each, __file__], **pipes) for each in (sys.executable, args.other)]
@@ -90,10 +114,10 @@ def main() -> None:
             speeds.append(float(worker.stdout.readline()))
         return speeds
 
-    print(f"{'decisions/s':<20}{'this':>12}{'other':>12}{'ratio':>8}")
+    print(f"{'a second, or ms':<20}{'this':>12}{'other':>12}{'ratio':>8}")
     for loop in args.loop or LOOPS:
         for game in ("chinchon", "sasaki"):
-            rounds = args.rounds // 3 if loop == "training" else args.rounds
+            rounds = args.rounds if loop in ("aec", "batch") else args.rounds // 3
             _, *pairs = (ask(f"{loop} {game}") for _ in range(1 + rounds))  # the first compiles
             this, other = map(median, zip(*pairs, strict=True))
             ratio = median(a / b for a, b in pairs)

@@ -11,14 +11,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from chinchon_training import compare, load_config, sweep
+from chinchon_training import compare, evaluate, load_config, sweep
 from chinchon_training.evaluation.contrast import Contrast
 
-EXPERIMENTS, KILLS = 1_000, 2
+EXPERIMENTS, KILLS = 2_000, 2
 PAIRS = [("pretrained-1", "expert"), ("pretrained-1", "pretrained-1+sample")]
 TABLES = {"Sasaki": {"game": "sasaki"}, "Chinchón deals": {"rules": {"episode": "deal"}}}
 
@@ -37,23 +38,25 @@ def two_sweeps(args: argparse.Namespace) -> np.ndarray:
     return np.array([entry["samples"] for entry in result["results"]])
 
 
-def simulate(rewards: np.ndarray, deals: int) -> None:
+def simulate(rewards: np.ndarray, baseline: np.ndarray) -> None:
     """Each experiment draws real deals. A simulated seed has a normal mean, and in each deal the
-    luck of one of the real seeds. The true difference is 0."""
+    luck of one of the real seeds. The `baseline` has its own real luck. Every truth is 0."""
     rng, (runs, all_deals) = np.random.default_rng(0), rewards.shape
-    luck = rewards - rewards.mean(1, keepdims=True)
+    luck, baseline = rewards - rewards.mean(1, keepdims=True), baseline - baseline.mean()
     noise = luck.var(0, ddof=1).mean() / all_deals
     spread = np.sqrt(max(rewards.mean(1).var(ddof=1) - noise, 0))
-    print(f"seeds' deviation {spread:.3f}; one seed's error {luck.std() / deals**0.5:.3f}")
-    for times in (1, 1 / 3, 0):
-        for seeds in (3, 10):
-            held = 0
-            for _ in range(EXPERIMENTS):
-                drawn = rng.integers(all_deals, size=deals)
-                sides = luck[rng.integers(runs, size=(2, seeds, deals)), drawn]
-                sides += rng.normal(0, times * spread, (2, seeds, 1))
-                held += not Contrast(list(sides), 1, (-np.inf, np.inf), True).is_settled()
-            print(f"{seeds} seeds, {times:.2g} x that deviation: {held / EXPERIMENTS:.1%} hold")
+    print(f"the seeds' deviation is {spread:.3f}, and a deal's {luck.std():.2f}")
+    print("seeds   games  deviation  variant  baseline  one side")
+    for seeds, deals, times in product((2, 3, 5, 10), (1_000, 5_000), (1, 1 / 3, 0)):
+        held = np.zeros(3)
+        for _ in range(EXPERIMENTS):
+            drawn = rng.integers(all_deals, size=deals)
+            a, b = luck[rng.integers(runs, size=(2, seeds, deals)), drawn]
+            a, b = (side + rng.normal(0, times * spread, (seeds, 1)) for side in (a, b))
+            cases = [a, b], [a, baseline[None, drawn]], [a]
+            held += [not Contrast(each, 1, (-np.inf, np.inf), True).is_settled() for each in cases]
+        shares = "".join(f"{share:>10.1%}" for share in held / EXPERIMENTS)
+        print(f"{seeds:>5}{4 * deals:>8,}{times * spread:>10.3f}{shares}", flush=True)
 
 
 def savings() -> None:
@@ -98,7 +101,8 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=4_000)
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    simulate(two_sweeps(args), deals=500)
+    greedy = evaluate("greedy", "expert", game=args.game, games=args.games, samples=True)
+    simulate(two_sweeps(args), np.array(greedy["results"][0]["samples"]))
     savings()
     killed_sweep(args.game)
 

@@ -15,6 +15,7 @@ import shlex
 import subprocess
 import sys
 import textwrap
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -41,7 +42,7 @@ def chinchon(*arguments: object) -> str:
 
 
 def records_of_expert(game: str, args: argparse.Namespace) -> Path:
-    """They are of another seed than the scored deals, so that `bc` has not seen those."""
+    """They are of another seed than the scored deals, so that all rows are scored on the same."""
     path = args.out / f"{game}-expert.jsonl"
     if not path.exists():
         draft = path.with_suffix(".draft")
@@ -62,28 +63,29 @@ def train(game: str, variant: str, args: argparse.Namespace) -> None:
     chinchon("sweep", game, "--out", args.out / game, "--vary", variant, *flags)
 
 
-def compared(game: str, variant: str, args: argparse.Namespace) -> dict:
-    """The variant against the reference, kept for the next time."""
-    path = args.out / f"{game}-{variant}-{args.seeds}x{args.games}-{args.seed}.json"
+def compared(game: str, variant: str, against: str, args: argparse.Namespace) -> dict:
+    """The variant beside the reference, kept for the next time."""
+    path = args.out / f"{game}-{variant}-{against}-{args.seeds}x{args.games}-{args.seed}.json"
     if not path.exists():
         sides = (args.out / game / name for name in (variant, REFERENCE))
-        printed = chinchon("compare", *sides, "--games", args.games, "--seed", args.seed, "--json")
-        path.with_suffix(".draft").write_text(printed)
+        flags = ["--against", against, "--games", args.games, "--seed", args.seed, "--json"]
+        path.with_suffix(".draft").write_text(chinchon("compare", *sides, *flags))
         path.with_suffix(".draft").replace(path)
     return json.loads(path.read_text())
 
 
-def row(name: str, result: dict, is_reference: bool) -> str:
+def row(name: str, result: dict, against_greedy: dict, is_reference: bool) -> str:
     def estimate(value: float, interval: list[float]) -> str:
         return f"{value:+.3f} [{interval[0]:+.3f}, {interval[1]:+.3f}]"
 
-    side = result["sides"][is_reference]
+    side, easier = (each["sides"][is_reference] for each in (result, against_greedy))
     runs = [entry for entry in result["results"] if entry["side"] == side["name"]]
     cells = [
         name,
         estimate(side["mean_reward"], side["ci95"]),
         ", ".join(f"{run['mean_reward']:+.3f}" for run in runs),
         "" if is_reference else estimate(result["difference"], result["ci95"]),
+        estimate(easier["mean_reward"], easier["ci95"]),
         f"{mean(run['details']['steps'] for run in runs) / 1e6:.1f}",
     ]
     return f"| {' | '.join(cells)} |"
@@ -95,8 +97,8 @@ def machine() -> str:
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
 
 
-def page(results: dict[str, dict[str, dict]], args: argparse.Namespace) -> str:
-    first = next(iter(next(iter(results.values())).values()))
+def page(results: dict[str, dict[str, list[dict]]], args: argparse.Namespace) -> str:
+    first, _ = next(iter(next(iter(results.values())).values()))
     software = ", ".join(f"{name} {version}" for name, version in first["versions"].items())
     changes = f", and {', '.join(f'`{each}`' for each in args.set)}" if args.set else ""
     lines = [
@@ -104,8 +106,10 @@ def page(results: dict[str, dict[str, dict]], args: argparse.Namespace) -> str:
         "",
         textwrap.fill(
             f"Each row is {args.seeds} seeds of {args.seconds:g} s of training on one core. Each "
-            f"seed then plays the same {first['games']:,} games against `expert`, with its best "
-            f"moves. Intervals are 95% and cover {first['covers']}, as "
+            f"seed then plays the same {first['games']:,} games against `expert`, and against "
+            "`greedy`. MMD and NFSP draw their moves, and the others play their best. The figures "
+            "are mean rewards; in a Chinchón match, a reward of r means that (1 + r) / 2 of the "
+            f"matches are won. Intervals are 95% and cover {first['covers']}, as "
             "[`compare`](experiments.md#compare) gives them.",
             100,
         ),
@@ -121,12 +125,16 @@ def page(results: dict[str, dict[str, dict]], args: argparse.Namespace) -> str:
     ]
     for game, by_variant in results.items():
         lines += ["", f"## {GAMES[game]}", ""]
-        lines += [
-            "| | mean reward | by seed | less PPO | decisions (millions) |",
-            "| --- " * 5 + "|",
+        heads = [
+            "against `expert`",
+            "by seed",
+            "less PPO",
+            "against `greedy`",
+            "decisions (millions)",
         ]
-        lines.append(row(VARIANTS[REFERENCE], next(iter(by_variant.values())), True))
-        lines += [row(VARIANTS[variant], result, False) for variant, result in by_variant.items()]
+        lines += [f"| | {' | '.join(heads)} |", "| --- " * 6 + "|"]
+        lines.append(row(VARIANTS[REFERENCE], *next(iter(by_variant.values())), True))
+        lines += [row(VARIANTS[variant], *both, False) for variant, both in by_variant.items()]
     command = f"--seeds {args.seeds} --seconds {args.seconds:g} --games {args.games}"
     lines += ["", "## To make it again", "", "```sh"]
     lines += [f"python benchmarks/page.py --out runs/benchmark {command}", "```", ""]
@@ -149,11 +157,13 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
 
-    results: dict[str, dict[str, dict]] = {}
-    for game in args.game or GAMES:
-        for variant in VARIANTS:
-            train(game, variant, args)
-        results[game] = {v: compared(game, v, args) for v in VARIANTS if v != REFERENCE}
+    games, others = args.game or list(GAMES), [each for each in VARIANTS if each != REFERENCE]
+    for game, variant in product(games, VARIANTS):
+        train(game, variant, args)
+    results = {
+        game: {v: [compared(game, v, each, args) for each in ("expert", "greedy")] for v in others}
+        for game in games
+    }
     path = args.page or args.out / "benchmark.md"
     path.write_text(page(results, args), "utf-8")
     print(path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _EXTRAS = {
-    "train": "torch safetensors tensorboard tqdm tomli_w filelock scipy lazy_loader",
+    "train": "torch safetensors tensorboard tqdm tomli_w filelock",
     "render": "PIL pygame resvg_py font_roboto",
     "export": "onnx onnxscript onnxruntime",
     "examples": "stable_baselines3 sb3_contrib torchrl tensordict tianshou",

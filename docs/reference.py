@@ -42,7 +42,13 @@ _FOR_THE_TRAINER = {
     "of_masks",
     "close_extras",
 }
-_NEVER_CALLED = {"BasePolicy", "GameInfo", "Seat", "CardGameEnv", "ParallelGameEnv"}  # or only as their base is
+_NEVER_CALLED = {
+    "BasePolicy",
+    "GameInfo",
+    "Seat",
+    "CardGameEnv",
+    "ParallelGameEnv",
+}  # or only as their base is
 _INTRODUCTION = """# Reference
 
 Generated from the docstrings by `python docs/reference.py`. `n` is a number of games or decisions,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from chinchon_env import chinchon_v0, make_agent, sasaki_v0
-from chinchon_training import load_agent, load_config, train
+from chinchon_training import compare, evaluate, load_agent, load_config, sweep, train
 from chinchon_training.storage.metrics import read_metrics
 from tests import released
 
@@ -70,7 +70,16 @@ def test_a_checkpoint_of_version_2_gives_the_same_policy(pins):
     assert found == pytest.approx(pins["policies"]["chinchon, version 2"], abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["run_v1_chinchon", "run_v1_sasaki", "run_v2_chinchon"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "run_v1_chinchon",
+        "run_v1_sasaki",
+        "run_v2_chinchon",
+        "sweep_v1/algorithm=mmd/seed_0",
+        "run_v3_sasaki",
+    ],
+)
 def test_a_released_run_resumes(tmp_path, name):
     run = shutil.copytree(DATA / name, tmp_path / "run")
     config, before = load_config(run / "config.toml"), list(read_metrics(run))
@@ -101,3 +110,32 @@ def test_a_seed_gives_the_released_seats_and_line_ups(first_release, game):
 def test_the_shipped_agents_say_what_they_said(first_release, game):
     expected = first_release["pretrained"][game]
     assert released.opinions("pretrained-1", game) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "samples"),
+    [("policy_v1.onnx", False), ("policy_v2.onnx", True), ("run_v3_sasaki", True)],
+)
+def test_each_version_of_one_network_gives_the_same_policy(name, samples):
+    games = sasaki_v0.batch(6)
+    obs, agent = games.reset(seed=range(6))._asdict(), load_agent(DATA / name, games)
+    expected = load_agent(DATA / "sweep_v1/algorithm=mmd/seed_0", games).probs(obs)
+    np.testing.assert_allclose(agent.probs(obs), expected, atol=1e-5)
+    assert agent.sample is samples
+
+
+def test_a_released_sweep_is_compared_and_goes_on(tmp_path):
+    folder = shutil.copytree(DATA / "sweep_v1", tmp_path / "sweep")
+    result = compare(folder / "algorithm=mmd", "greedy", games=8)
+    assert (result["covers"], result["results"][0]["details"]["sample"]) == (
+        "deals and seeds",
+        True,
+    )
+    config = load_config(folder / "algorithm=mmd.toml", algorithm="ppo")
+    runs = sweep(config, folder, 2, {"algorithm": ["mmd"]})["runs"]
+    assert [run["status"] for run in runs] == ["finished"] * 2
+
+
+def test_a_released_clone_is_scored_beyond_any_deal_that_it_could_have_learnt():
+    result = evaluate(DATA / "clone_v2.safetensors", "greedy", games=8, seed=5)
+    assert result["first_episode"] > (3 << 60) + 10**10

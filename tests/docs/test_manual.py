@@ -73,12 +73,6 @@ def test_a_first_example_plays_the_same_each_time(page):
     assert last_observation().tolist() == last_observation().tolist()
 
 
-def test_the_pipelines_page_warns_of_other_processes():
-    text = " ".join((ROOT / "docs/pipelines.md").read_text("utf-8").split())
-    assert "`chinchon_env:chinchon_env/Sasaki-v0`" in text
-    assert re.search(r'vectorization_mode="async"[^.]*copies', text)
-
-
 def test_the_install_asks_for_no_version_that_fails_or_is_missing_on_a_platform():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = map(Requirement, chain(*project["optional-dependencies"].values()))

@@ -99,8 +99,8 @@ def test_extras_and_a_memory_are_inputs_by_their_names(tmp_path, network):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("greedy --out a.onnx", "not a trained policy"),
-        ("nowhere --out a.onnx", "not a trained policy"),
+        ("greedy --out a.onnx", "not a checkpoint"),
+        ("nowhere --out a.onnx", "not a checkpoint"),
         ("random.safetensors --out missing/a.onnx", "cannot write"),
         ("random.safetensors --out random.safetensors", "a checkpoint's name"),
         ("random.safetensors --out a.onnx --game sasaki", "not for sasaki"),

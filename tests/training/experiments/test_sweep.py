@@ -71,7 +71,7 @@ def test_a_sweep_goes_on_where_it_stopped_and_one_failure_stops_no_other(chincho
         ("--vary clip=0.1,1e-1", "the same"),
         ("--vary seed=1,2", "--seeds"),
         ("--vary clip=0.1 --vary clip=0.2", "twice"),
-        ("--vary clip", "KEY=V1,V2"),
+        ("--vary clip", "KEY=VALUE"),
         ("--jobs 0", "jobs"),
         ("--set init=pretrained --vary network=mlp,recurrent", "init sets the network"),
         ("--set network=test_plain --vary width=8,512", "does not take it"),

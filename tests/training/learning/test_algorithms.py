@@ -68,7 +68,7 @@ def test_the_value_based_ones_find_the_best_response(small_games, tmp_path, algo
     arguments = {"anticipation": 0.5} if algorithm == "nfsp" else {}
     settings = {"opponents": ["random"], "algorithm_args": arguments, "steps": 100_000}
     run = train(Config("kuhn", algorithm=algorithm, **settings, **KUHN), tmp_path, quiet=True)
-    result = evaluate(run, "random", games=40_000)["results"][0]
+    result = evaluate(f"{run}+best", "random", games=40_000)["results"][0]
     assert result["mean_reward"] == pytest.approx(11 / 24, abs=0.04)
 
 

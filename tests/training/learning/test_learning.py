@@ -174,4 +174,4 @@ def test_a_callback_s_exception_reaches_the_caller_and_costs_no_work(tiny, tmp_p
         train(tiny(), tmp_path, quiet=True, callbacks=[prune])
     assert (raised.value, newest_checkpoint(tmp_path).steps) == (error, 1_024)
     with pytest.raises(TypeError, match="list of functions"):
-        train(tiny(), tmp_path / "other", callbacks=plot)
+        train(tiny(), tmp_path / "other", callbacks=prune)

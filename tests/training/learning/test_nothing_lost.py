@@ -16,7 +16,7 @@ from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_training import load_agent, train
 from chinchon_training.storage.checkpoint import decode_checkpoint
 from chinchon_training.storage.outputs import write_atomically
-from chinchon_training.storage.runs import RunFolder, checkpoint_paths, newest_checkpoint, open_run
+from chinchon_training.storage.runs import RunFolder, newest_checkpoint, open_run, own_checkpoints
 
 SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
 
@@ -33,8 +33,8 @@ def metrics(run):
 
 
 def wait_for_a_checkpoint(process, run):
-    before = checkpoint_paths(run)[-1:]
-    while checkpoint_paths(run)[-1:] == before or len(checkpoint_paths(run)) < 2:
+    before = own_checkpoints(run)[-1:]
+    while own_checkpoints(run)[-1:] == before or len(own_checkpoints(run)) < 2:
         assert process.poll() is None
         time.sleep(0.01)
 
@@ -67,7 +67,7 @@ def test_a_damaged_newest_checkpoint_is_made_again(tiny, tmp_path, caplog, game)
 
 def test_a_full_disk_leaves_the_last_checkpoint(tiny, tmp_path, monkeypatch):
     def full(descriptor):
-        if len(checkpoint_paths(tmp_path)) == 2:
+        if len(own_checkpoints(tmp_path)) == 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space left.*resumed"):
@@ -106,7 +106,7 @@ def test_a_run_is_neither_overwritten_nor_resumed_as_another(tiny, runs, tmp_pat
 def test_old_checkpoints_are_thinned_evenly(tmp_path):
     for steps in range(200):
         RunFolder(tmp_path).write_checkpoint(steps, b"")
-    kept = [int(path.stem[5:]) for path in checkpoint_paths(tmp_path)]
+    kept = [int(path.stem[5:]) for path in own_checkpoints(tmp_path)]
     assert (len(kept), kept[0], kept[-3:]) == (12, 0, [197, 198, 199])
     assert max(b - a for a, b in zip(kept, kept[1:], strict=False)) < 50  # noqa: RUF007
 
@@ -219,7 +219,7 @@ def test_other_peoples_files_in_a_runs_folder_are_left_alone(tiny, tmp_path):
     config = tiny("sasaki", rules={"pair_points": (3, 1, 0)})
     with pytest.raises(ValueError, match="already holds a run"):
         train(config, tmp_path)
-    first, *_, last = checkpoint_paths(train(config, tmp_path, resume=True, quiet=True))
+    first, *_, last = own_checkpoints(train(config, tmp_path, resume=True, quiet=True))
     copy = shutil.copy(first, first.with_name("top.safetensors"))
     assert newest_checkpoint(train(config, tmp_path, resume=True, quiet=True)).path == last
     assert (events.read_text(), copy.read_bytes()) == ("theirs", first.read_bytes())

@@ -7,7 +7,17 @@ from torch import Tensor, nn
 from chinchon_env.core.bits import count
 from chinchon_env.core.jit import inlined, kernel, stack_array
 from chinchon_env.core.state import WORDS
-from chinchon_env.games.sasaki import actions as plays
+from chinchon_env.games.sasaki.actions import (
+    ANSWERS,
+    KICK,
+    KIND,
+    LEADS,
+    LENGTH,
+    RANK,
+    WEAKEST_SPECIAL,
+    as_words,
+    keep_held,
+)
 from chinchon_env.games.sasaki.cards import FACES, RANK_BITS, SEATS, held, size
 from chinchon_env.games.sasaki.plans import key_of, plan
 from chinchon_env.games.sasaki.scoring import is_red, stake
@@ -26,7 +36,7 @@ SEAT = layout_of(
 TRICK = layout_of(phase=5, pair_sequences=3, passes=1, stake=1, lone=1, rank=1, length=1, kind=7)
 _SEAT, _TRICK, _SEAT_SIZE = SEAT.starts(), TRICK.starts(), SEAT.size
 _TABLE_SIZE, _REPLIES_SIZE = SEATS * SEAT.size + TRICK.size, 3 * SEATS
-_ORDINARY = plays.as_words(plays.KIND < plays.WEAKEST_SPECIAL)
+_ORDINARY = as_words(KIND < WEAKEST_SPECIAL)
 _sets_of_plays = stack_array(SEATS * WORDS)
 
 
@@ -82,9 +92,7 @@ def _write_all(
         for steps in range(SEATS):
             seat = (game.player + steps) % SEATS
             _write_seat(game, seat, tables[i, steps * _SEAT_SIZE :])
-            plays.keep_held(
-                plays.LEADS[game.pair_sequences], game.hands[seat], leads[steps * WORDS :]
-            )
+            keep_held(LEADS[game.pair_sequences], game.hands[seat], leads[steps * WORDS :])
         _write_trick(game, tables[i, SEATS * _SEAT_SIZE :])
         for _ in range(counts[i]):
             _write_replies(game, leads, actions[move], replies[move])
@@ -113,26 +121,24 @@ def _write_trick(game: State, out: Array) -> None:
     out[_TRICK.passes], out[_TRICK.stake] = game.passes / 2, stake(game) / 2
     out[_TRICK.lone] = count(game.reds) == 1
     if (play := game.to_beat) >= 0:
-        out[_TRICK.rank], out[_TRICK.length] = plays.RANK[play] / 12, plays.LENGTH[play] / 6
-        out[_TRICK.kind + plays.KIND[play]] = 1
+        out[_TRICK.rank], out[_TRICK.length] = RANK[play] / 12, LENGTH[play] / 6
+        out[_TRICK.kind + KIND[play]] = 1
 
 
 @inlined
 def _write_replies(game: State, leads: Array, action: int, out: Array) -> None:
     """Whether what `action` leaves to be beaten can be met by an ordinary play, a special or a
     kick: first by any opponent, then by each other seat. `leads` are what each seat could lead."""
-    standing = action if action < plays.KICK else game.to_beat
+    standing = action if action < KICK else game.to_beat
     for steps in range(1, SEATS if standing >= 0 else 1):
         seat, own = (game.player + steps) % SEATS, out[3 * steps :]
         ordinary = special = 0
         for word in range(WORDS):
-            answers = (
-                plays.ANSWERS[game.pair_sequences, standing, word] & leads[steps * WORDS + word]
-            )
+            answers = ANSWERS[game.pair_sequences, standing, word] & leads[steps * WORDS + word]
             ordinary |= answers & _ORDINARY[word]
             special |= answers & ~_ORDINARY[word]
         own[0], own[1] = ordinary != 0, special != 0
-        is_single = action < plays.KICK and plays.LENGTH[action] == 1
-        own[2] = is_single and size(game.hands[seat] & RANK_BITS[plays.RANK[action]]) > 1
+        is_single = action < KICK and LENGTH[action] == 1
+        own[2] = is_single and size(game.hands[seat] & RANK_BITS[RANK[action]]) > 1
         for kind in range(3 * (is_red(game, seat) != is_red(game, game.player))):
             out[kind] = max(out[kind], own[kind])

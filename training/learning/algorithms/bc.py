@@ -78,4 +78,6 @@ def _demonstrations(config: Config) -> Demonstrations:
     records, agent = (as_text(k, config.algorithm_args.get(k, "")) for k in ("records", "agent"))
     if not records:
         raise InputError("bc needs a record file: --set algorithm_args.records=FILE")
-    return read_demonstrations(Path(records).expanduser(), find_game(config.game), agent)
+    if not (path := Path(records).expanduser()).is_file():
+        raise InputError(f"there is no record file at {records}")
+    return read_demonstrations(path, find_game(config.game), agent)
