@@ -27,7 +27,12 @@ FIGURES = (
         )
         for i, name in _ROLE_NAMES.items()
     ),
-    Figure("run_rate", "share of offers on which it runs", RUNS, RUN_OFFERS),
-    Figure("stop_rate", "share of offers on which it stops", STOPS, STOP_OFFERS),
-    Figure("kick_rate", "share of offers on which it kicks", KICKS_MADE, KICK_OFFERS),
+    Figure("run_rate", "share of offers on which it runs, to double the stake", RUNS, RUN_OFFERS),
+    Figure("stop_rate", "share of offers on which it stops a run, to redouble", STOPS, STOP_OFFERS),
+    Figure(
+        "kick_rate",
+        "share of offers on which it kicks a single with a pair",
+        KICKS_MADE,
+        KICK_OFFERS,
+    ),
 )

@@ -116,7 +116,8 @@ def _crossplay(result: CrossPlay) -> Outline:
     if result["self_play"] and result["cross_play"] and result["gap"]:
         partners = sorted(result["partners"], key=lambda each: -each["mean_reward"])
         close = [each["partner"] for each in partners[1:] if each["behind_best_ci95"][0] <= 0]
-        doubt = f", though it is not told apart from {', '.join(close)}" if close else ""
+        rivals = f"{len(close)} others" if close[2:] else " and ".join(close)
+        doubt = f", though it is not told apart from {rivals}" if close else ""
         table.rows.append(["mean of the column", *map(reward, result["partners"])])
         findings = [
             f"The best partner is {partners[0]['partner']}, with {reward(partners[0])}{doubt}.",

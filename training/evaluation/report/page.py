@@ -78,9 +78,11 @@ def _table(table: Table) -> str:
         return f"<td{style}>{value}{f'<small>[{interval}</small>' if bracket else ''}</td>"
 
     rows = ("".join(cell(i, *each) for each in enumerate(row)) for i, row in enumerate(table.rows))
-    hint = ["Scroll sideways for more columns →"] * (len(table.rows[0]) > _FITS_A_PHONE)
+    hint = ["Scroll the table to see all of it →"] * (len(table.rows[0]) > _FITS_A_PHONE)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    scroller = f'<div class="scroll" tabindex="0"><table>{body}</table></div>'
+    scroller = (
+        f'<div class="scroll{" matrix" * bool(shades)}" tabindex="0"><table>{body}</table></div>'
+    )
     return _paragraphs("note scrolls", hint) + scroller
 
 

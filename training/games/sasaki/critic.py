@@ -120,7 +120,8 @@ def _write_trick(game: State, out: Array) -> None:
     out[_TRICK.phase + game.phase] = out[_TRICK.pair_sequences + game.pair_sequences] = 1
     out[_TRICK.passes], out[_TRICK.stake] = game.passes / 2, stake(game) / 2
     out[_TRICK.lone] = count(game.reds) == 1
-    if (play := game.to_beat) >= 0:
+    play = game.to_beat
+    if play >= 0:
         out[_TRICK.rank], out[_TRICK.length] = RANK[play] / 12, LENGTH[play] / 6
         out[_TRICK.kind + KIND[play]] = 1
 
