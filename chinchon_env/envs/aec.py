@@ -3,9 +3,11 @@
 import copy
 from collections.abc import Mapping
 from functools import partial
+from operator import index
 from typing import Any, Self
 
 import numpy as np
+from numpy import empty, int64, zeros  # a look-up in `np` at each decision would be felt
 from pettingzoo import AECEnv
 
 from chinchon_env.agents.player import AgentPlayer
@@ -27,6 +29,10 @@ class CardGameEnv(OneGame, AECEnv):
     It makes the checks of PettingZoo's wrappers itself, at a fraction of their cost.
     """
 
+    def __init__(self, game: Game, /, **settings: Any) -> None:
+        super().__init__(game, **settings)
+        self._clear("")  # Python reads attributes faster if the first instance has them all
+
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Begin an episode.
 
@@ -41,7 +47,10 @@ class CardGameEnv(OneGame, AECEnv):
     @exclusive
     def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self._deal(seed, options)
-        self.agent_selection = self.possible_agents[self._simulator.states["player"][0]]
+        self._clear(self.possible_agents[self._simulator.states["player"][0]])
+
+    def _clear(self, to_act: str) -> None:
+        self.agent_selection = to_act
         self.rewards, self._cumulative_rewards = self._unpaid.copy(), self._unpaid.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
@@ -65,15 +74,15 @@ class CardGameEnv(OneGame, AECEnv):
             if self.terminations[agent] or self.truncations[agent]:
                 self._retire(action)
                 return
-            simulator = self._simulator
-            seat = self._game.kernels.advance_one(
-                simulator.states, simulator.logs, action_number(action), self._may_forfeit
-            )
+            simulator, kernels = self._simulator, self._game.kernels
+            number = index(action) if type(action) is int64 else action_number(action)
+            seat = kernels.advance_one(simulator.states, simulator.logs, number, self._may_forfeit)
             if seat == ILLEGAL:
                 raise simulator.refusal(0, as_integer(action))
-            self._cumulative_rewards[agent] = 0.0  # a wrapper may have added to either
+            self._cumulative_rewards[agent] = 0.0  # a wrapper may have added to it, or to `rewards`
             if seat >= 0:
-                self.agent_selection, self.rewards = self.possible_agents[seat], {**self._unpaid}
+                self.agent_selection = self.possible_agents[seat]
+                self.rewards = self._unpaid.copy()
             else:
                 self.rewards, self.terminations = self._rewards(), dict.fromkeys(self.agents, True)
                 self._accumulate_rewards()
@@ -99,7 +108,7 @@ class CardGameEnv(OneGame, AECEnv):
             seat is to act; and any extras.
         """
         game, simulator, seat = self._game, self._simulator, self._seat_of(agent)
-        observation, mask = np.zeros(game.observation.size, FLOAT32), np.empty(self._actions, INT8)
+        observation, mask = zeros(game.observation.size, FLOAT32), empty(self._actions, INT8)
         obs: Observation = {"observation": observation, "action_mask": mask}
         if self._is_busy:
             raise in_use()
@@ -122,7 +131,7 @@ class CardGameEnv(OneGame, AECEnv):
             agent = self.agent_selection
             reward, info = self._cumulative_rewards[agent], self.infos[agent]
             terminated, truncated = self.terminations[agent], self.truncations[agent]
-        except (AttributeError, KeyError):  # nothing is dealt, or the last seat has left
+        except KeyError:  # nothing is dealt, or the last seat has left
             raise no_episode("last") from None
         return self.observe(agent) if observe else None, reward, terminated, truncated, info
 

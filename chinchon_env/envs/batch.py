@@ -19,7 +19,7 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
 from chinchon_env.spec.options import Options
 
-from .dealing import begin, seeds_for
+from .dealing import begin, seeds_for, system_seeds
 from .locking import Lock
 from .recycling import Recycler
 
@@ -119,9 +119,11 @@ class Batch(GameInfo):
             seed: None, for the next episodes; a list of n, one a game; or a number, which is
                 game 0's seed and decides the others'. Two numbers share no game.
         """
+        if None in (seeds := seeds_for(seed, self.num_games)) and seed is not None:
+            raise InputError("a batch's list of seeds needs a whole number for each game, not None")
         with self._lock:
-            begin(self._simulator, self._simulator.all, seeds_for(seed, self.num_games))
-            self._is_seeded = bool(self._simulator.states["is_seeded"].all())
+            begin(self._simulator, self._simulator.all, seeds)
+            self._is_seeded |= seed is not None
             return self.observe()
 
     def observe(self) -> Step:
@@ -228,7 +230,7 @@ class Batch(GameInfo):
             out=Outcomes(*out[3:]),
         )
         if self._autoreset and not self._is_seeded and len(ended := rows[step.done[part]]):
-            begin(self._simulator, ended)  # compiled code cannot ask the system for seeds
+            self._simulator.start(ended, system_seeds(len(ended)), 0)
         self._simulator.observe(rows, out=Observations(*out[:3]))
 
     def _blank_step(self) -> Step:

@@ -34,7 +34,7 @@ def begin(simulator: Simulator, rows: Array, seeds: Seeds = (), options: Any = N
     streams, is_seeded = states["seed"][rows], states["is_seeded"][rows]
     episodes = (states["episode"][rows] + 1) & checks.MAX_EPISODE
     if np.count_nonzero(is_seeded) < len(rows):
-        streams = np.where(is_seeded, streams, np.frombuffer(os.urandom(8 * len(rows)), np.uint64))
+        streams = np.where(is_seeded, streams, system_seeds(len(rows)))
         episodes *= is_seeded
     for i, seed in enumerate(seeds):
         if seed is not None:
@@ -47,6 +47,11 @@ def begin(simulator: Simulator, rows: Array, seeds: Seeds = (), options: Any = N
         for row, stream, episode in zip(rows, streams, episodes, strict=True):
             simulator.start_with(int(row), int(stream), int(episode), options["deal"])
     states["is_seeded"][rows] = is_seeded
+
+
+def system_seeds(count: int) -> Array:
+    """Seeds that no copy or fork of this process will repeat."""
+    return np.frombuffer(os.urandom(8 * count), np.uint64)
 
 
 def checked_seed(seed: Any) -> int | None:

@@ -110,7 +110,8 @@ class OneGame(GameInfo):
         return dict(zip(self.possible_agents, rewards, strict=False))
 
     def _seat_of(self, agent: str) -> int:
-        self._simulator.require_deal()
+        if not self.agents:
+            self._simulator.require_deal()
         try:
             return self._seats[agent]
         except (KeyError, TypeError):

@@ -99,6 +99,12 @@ class Game:
     teams: Callable[[np.ndarray], np.ndarray] | None = None
     """For an array of states, [games, seats] bools: who is on the first of two teams."""
 
+    kernels: Kernels = field(init=False)
+    """The compiled loops around the engine. A property would slow every step."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kernels", Kernels(self.engine))
+
     @property
     def version(self) -> str:
         """The name of the observation and action layouts."""
@@ -156,11 +162,6 @@ class Game:
         if self.assume_house is None:
             return np.zeros((len(observations), self.house.size if self.house else 0), np.float32)
         return self.assume_house(options, observations)
-
-    @cached_property
-    def kernels(self) -> Kernels:
-        """The compiled loops around the engine."""
-        return Kernels(self.engine)
 
     @cached_property
     def reader(self) -> Reader:
