@@ -150,6 +150,8 @@ def _whole(fields: dict[str, Any], key: str, high: int) -> int:
         r"\s*(0x[0-9a-f]{1,30}|[0-9]{1,30})\s*", value.lower()
     ):
         value = int(value, 16 if "x" in value.lower() else 10)
+    if isinstance(value, float) and value.is_integer() and value < 2**53:  # so it was not rounded
+        value = int(value)
     return checks.whole(key, value, 0, high)
 
 

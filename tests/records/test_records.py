@@ -134,7 +134,7 @@ def test_an_unfinished_episode_has_no_returns(path):
         TEXT.lower().encode(),
         in_other_letters(str.title),
         TEXT.replace('"18446744073709551615"', "18446744073709551615").encode(),
-        "\n".join(changed(line, note="my own") for line in LINES).encode(),
+        "\n".join(changed(line, note="my own", version=1.0) for line in LINES).encode(),
     ],
     ids=range(12),
 )
