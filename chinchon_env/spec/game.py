@@ -35,7 +35,6 @@ History = list[list[Any]]
 
 
 Bounds = tuple[float, float]
-ANY = (-np.inf, np.inf)
 
 
 class Figure(NamedTuple):
