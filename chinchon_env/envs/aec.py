@@ -172,6 +172,9 @@ class CardGameEnv(OneGame, AECEnv):
         return self._renderer.render(self._simulator, 0)
 
 
-def seat_agent(source: AgentSource, game: Game, options: Options, *seeds: int) -> AgentPlayer:
-    """An agent, ready to play under these rules with random numbers that `seeds` decide."""
-    return AgentPlayer(source, partial(CardGameEnv, game, **options.as_dict()), *seeds)
+def seat_agent(
+    source: AgentSource, game: Game, options: Options, *seeds: int, replays: int = 0
+) -> AgentPlayer:
+    """An agent, ready to play under these rules. The other arguments are `AgentPlayer`'s."""
+    new_env = partial(CardGameEnv, game, **options.as_dict())
+    return AgentPlayer(source, new_env, *seeds, replays=replays)

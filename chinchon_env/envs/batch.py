@@ -257,6 +257,19 @@ def repeats(games: Batch) -> Array:
     return np.concatenate([[False], is_alike])
 
 
+def joined(parts: Sequence[Batch]) -> Batch:
+    """One batch with copies of all the games of `parts`, which have the same rules."""
+    whole = object.__new__(Batch)
+    vars(whole).update(vars(parts[0]))
+    whole._adopt(Simulator.join([part._simulator for part in parts]))
+    return whole
+
+
+def simulator_of(games: Batch) -> Simulator:
+    """The games themselves, for a `Runner` to move."""
+    return games._simulator
+
+
 def bytes_a_game(
     game: Game, options: Options, observations: int, extras: Sequence[str] = ()
 ) -> int:

@@ -30,6 +30,7 @@ def checkpoint(folder, name, **settings):
         torch.nn.init.normal_(weights, std=1.5 * weights.shape[-1] ** -0.5)
     path = folder / "random.safetensors"
     progress = {"steps": 0, "updates": 0}
+    progress |= {"plays": "best", "learnt": {}}
     path.write_bytes(encode_checkpoint(model, progress, model.network.state_dict(), {}))
     return path
 
@@ -98,8 +99,8 @@ def test_extras_and_a_memory_are_inputs_by_their_names(tmp_path, network):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("greedy --out a.onnx", "not a trained policy"),
-        ("nowhere --out a.onnx", "not a trained policy"),
+        ("greedy --out a.onnx", "not a checkpoint"),
+        ("nowhere --out a.onnx", "not a checkpoint"),
         ("random.safetensors --out missing/a.onnx", "cannot write"),
         ("random.safetensors --out random.safetensors", "a checkpoint's name"),
         ("random.safetensors --out a.onnx --game sasaki", "not for sasaki"),

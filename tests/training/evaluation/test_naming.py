@@ -13,7 +13,7 @@ import torch
 from chinchon_env import make_agent, sasaki_v0
 from chinchon_env.records import read_records
 from chinchon_training import evaluate, load_agent, tournament
-from chinchon_training.evaluation.report.tables import tournament_csv
+from chinchon_training.evaluation.report.text import as_csv
 from chinchon_training.storage.runs import own_checkpoints
 
 FEW = {"game": "sasaki", "games": 8}
@@ -36,7 +36,7 @@ def test_a_word_that_is_also_a_run_is_refused_with_both_ways_to_say_which(chinch
         result = evaluate(spec, "greedy", **FEW)
         assert (result["agent"], result["details"]["run"]) == (f"./{word}", word)
     result = evaluate(f"builtin:{word}", "greedy", **FEW)
-    assert result["agent"] == word
+    assert result["agent"] == word.replace("pretrained", "pretrained-2")
     assert "run" not in result["details"]
 
 
@@ -88,7 +88,7 @@ def test_a_tournament_goes_on_without_a_damaged_checkpoint(runs, caplog):
 def test_entrants_get_distinct_names_or_those_of_a_dict():
     good, bad = (lambda env, seed, n=n: make_agent(n, env, seed) for n in ("expert", "random"))
     result = tournament([good, bad, "greedy", "greedy"], game="sasaki", games=200)
-    rows = list(csv.DictReader(tournament_csv(result).splitlines()))
+    rows = list(csv.DictReader(as_csv(result).splitlines()))
     assert [row["agent"] for row in rows] == ["<lambda>", "<lambda> (2)", "greedy", "greedy (2)"]
     assert float(rows[0]["rating"]) > float(rows[2]["rating"]) > float(rows[1]["rating"])
     result = tournament({"mine": good, "theirs": bad}, game="sasaki", games=200)
@@ -134,7 +134,9 @@ def test_other_libraries_models_are_called_what_they_are(chinchon):
             archive.writestr(name, "")
     torch.save({"weight": torch.ones(1)}, "weights.pt")
     Path("agent.pkl").write_bytes(pickle.dumps({}))
+    torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), "program.pt2")
     for name, what in (
+        ("program.pt2", "torch.export"),
         ("ppo.zip", "Stable-Baselines3"),
         ("weights.pt", "pickle"),
         ("agent.pkl", "pickle"),
@@ -152,3 +154,11 @@ def test_rules_are_read_as_a_config_reads_them(chinchon, runs):
         "rules"
     ]
     assert (found["episode"], found["limit"]) == ("deal", 100)
+
+
+def test_a_tournament_counts_its_entrants_before_it_reads_any():
+    Path("many").mkdir()
+    for number in range(101):
+        Path(f"many/{number}.safetensors").write_text("never read")
+    with pytest.raises(ValueError, match="2 to 100 agents, not 101"):
+        tournament(["many"])

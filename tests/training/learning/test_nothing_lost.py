@@ -11,12 +11,12 @@ import time
 
 import pytest
 
+import tests.own  # noqa: F401
 from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_training import load_agent, train
 from chinchon_training.storage.checkpoint import decode_checkpoint
 from chinchon_training.storage.outputs import write_atomically
-from chinchon_training.storage.runs import RunFolder, checkpoint_paths, newest_checkpoint, open_run
-from tests import own
+from chinchon_training.storage.runs import RunFolder, newest_checkpoint, open_run, own_checkpoints
 
 SETTINGS = ["games=32", "horizon=16", "monitor=''", "checkpoint_seconds=0.1"]
 
@@ -33,8 +33,8 @@ def metrics(run):
 
 
 def wait_for_a_checkpoint(process, run):
-    before = checkpoint_paths(run)[-1:]
-    while checkpoint_paths(run)[-1:] == before or len(checkpoint_paths(run)) < 2:
+    before = own_checkpoints(run)[-1:]
+    while own_checkpoints(run)[-1:] == before or len(own_checkpoints(run)) < 2:
         assert process.poll() is None
         time.sleep(0.01)
 
@@ -67,7 +67,7 @@ def test_a_damaged_newest_checkpoint_is_made_again(tiny, tmp_path, caplog, game)
 
 def test_a_full_disk_leaves_the_last_checkpoint(tiny, tmp_path, monkeypatch):
     def full(descriptor):
-        if len(checkpoint_paths(tmp_path)) == 2:
+        if len(own_checkpoints(tmp_path)) == 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space left.*resumed"):
@@ -106,7 +106,7 @@ def test_a_run_is_neither_overwritten_nor_resumed_as_another(tiny, runs, tmp_pat
 def test_old_checkpoints_are_thinned_evenly(tmp_path):
     for steps in range(200):
         RunFolder(tmp_path).write_checkpoint(steps, b"")
-    kept = [int(path.stem[5:]) for path in checkpoint_paths(tmp_path)]
+    kept = [int(path.stem[5:]) for path in own_checkpoints(tmp_path)]
     assert (len(kept), kept[0], kept[-3:]) == (12, 0, [197, 198, 199])
     assert max(b - a for a, b in zip(kept, kept[1:], strict=False)) < 50  # noqa: RUF007
 
@@ -167,10 +167,11 @@ from chinchon_training import load_config, train
 folder, records = sys.argv[1:]
 dist.init_process_group("gloo")  # once, for all these runs
 dist.init_process_group = dist.destroy_process_group = lambda *a, **k: None
-for name in ("ppo", "mmd", "dmc", "nfsp", "bc"):
+for name in ("ppo", "mmd", "dmc", "nfsp", "bc", "action_critic"):
+    network = "gated_scorer" if name == "action_critic" else "test_everything"
     config = load_config(
         "sasaki", algorithm=name, algorithm_args={"records": records} if name == "bc" else {},
-        network="test_everything", games=4, horizon=24, steps=900, monitor="",
+        network=network, games=4, horizon=24, steps=900, monitor="",
     )
     train(config, f"{folder}/{name}/whole", quiet=True)
     for callback in (lambda metrics, network: metrics["update"] < 3, lambda *_: None):
@@ -183,15 +184,14 @@ def test_every_algorithm_runs_and_resumes_on_two_ranks_with_a_user_s_network(tmp
     ranks = two_ranks([sys.executable, "-c", EVERY_ALGORITHM, tmp_path, records])
     errors = [rank.communicate()[1] for rank in ranks]
     assert [rank.returncode for rank in ranks] == [0, 0], errors
-    assert len(list(tmp_path.iterdir())) == 5
+    assert len(list(tmp_path.iterdir())) == 6
     for folder in tmp_path.iterdir():
         whole, broken = (newest_checkpoint(folder / name) for name in ("whole", "broken"))
         assert whole.raw == broken.raw, folder.name
-        trained = {name for name, _ in own.Everything(sasaki_v0.env()).named_parameters()}
-        assert (
-            not {name.partition("network.")[2] for name in whole.resume if "ranks." in name}
-            & trained
-        )
+        network = load_agent(whole.path, sasaki_v0.env()).network
+        differing = {name.partition("network.")[2] for name in whole.resume if "ranks." in name}
+        assert not differing & dict(network.named_parameters()).keys()
+        assert not any("ranks." in name and "critic" in name for name in whole.resume)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
@@ -219,7 +219,7 @@ def test_other_peoples_files_in_a_runs_folder_are_left_alone(tiny, tmp_path):
     config = tiny("sasaki", rules={"pair_points": (3, 1, 0)})
     with pytest.raises(ValueError, match="already holds a run"):
         train(config, tmp_path)
-    first, *_, last = checkpoint_paths(train(config, tmp_path, resume=True, quiet=True))
+    first, *_, last = own_checkpoints(train(config, tmp_path, resume=True, quiet=True))
     copy = shutil.copy(first, first.with_name("top.safetensors"))
     assert newest_checkpoint(train(config, tmp_path, resume=True, quiet=True)).path == last
     assert (events.read_text(), copy.read_bytes()) == ("theirs", first.read_bytes())

@@ -1,6 +1,7 @@
 """Search on top of a policy."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -32,7 +33,7 @@ def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
         step = one.observe()
         while not step.done[0] and one.deals()[0] == worlds.deals()[row]:
             step = one.step(policy.act(step._asdict()))
-        assert value == one.potential()[0, 0]
+        assert np.float32(value) == one.potential()[0, 0]
     assert len(set(values)) > 2
 
 
@@ -145,9 +146,10 @@ def test_a_folder_searches_in_a_tournament_and_a_comparison(runs, tmp_path):
     assert [entry["details"].get("search") for entry in sides] == [1, None]
 
 
-def test_a_user_s_search_gets_an_instance_for_each_seat():
+def test_a_search_with_a_user_s_part_gets_an_instance_for_each_seat():
     def mine(env, seed):
-        made.append(Search(load_agent("pretrained-1", env), env, seed, worlds=1))
+        belief = partial(determinize, env)  # which, for all that we know, keeps what it is shown
+        made.append(Search(load_agent("pretrained-1", env), env, seed, worlds=1, belief=belief))
         return made[-1]
 
     made = []
@@ -175,3 +177,27 @@ def test_a_world_that_is_drawn_again_is_played_once_and_counts_each_time(game):
     np.testing.assert_allclose(together, apart, atol=1e-6)
     assert 2 * sizes[0] == sizes[1]
     assert not np.allclose(together, probs([0, 1, 1, 1, 2, 2]))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_row_s_move_does_not_depend_on_the_other_rows(game):
+    games, obs = positions(game, 16)
+    search = load_agent("pretrained+search:4", games)
+    together = search.probs(obs)
+    alone = [search.probs({key: rows[row] for key, rows in obs.items()}) for row in range(16)]
+    np.testing.assert_allclose(together, alone, atol=1e-3)
+    assert not np.allclose(together, search.policy.probs(obs), atol=1e-2)
+
+
+def test_sampling_leaves_a_search_as_it_is():
+    few = {"game": "sasaki", "games": 8, "samples": True}
+    plain, asked = (
+        evaluate("pretrained+search:2", "greedy", sample=s, **few) for s in (False, True)
+    )
+    assert (asked["results"], asked["details"]["sample"]) == (plain["results"], False)
+    games, obs = positions("sasaki", 8)
+    best, drawing = (
+        Search(load_agent(f"pretrained+{how}", games), games, worlds=4)
+        for how in ("best", "sample")
+    )
+    assert np.array_equal(best.probs(obs), drawing.probs(obs))

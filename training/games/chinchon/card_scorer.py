@@ -1,0 +1,62 @@
+"""Chinchón's network. One small scorer looks at each of the eight cards in play.
+
+It never sees a suit, only how a card stands to the others, so all four suits share what it learns.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...networks import register_network
+from ...networks.base import Array, FeatureNetwork, Features, output_layer, two_layers
+from .features import CARD, GAME, SPOTS, TABLE, VERBS, TorchFeatures, write_features
+
+
+@register_network("card_scorer")
+class CardScorer(FeatureNetwork):
+    def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
+        super().__init__(env, GAME)
+        self.in_torch = TorchFeatures()
+        self.card_in = nn.Linear(CARD.size, move_width)
+        self.card_mix = nn.Linear(move_width, move_width)
+        self.context = two_layers(2 * move_width + TABLE.size, width)
+        self.advice = nn.Linear(width, move_width, bias=False)
+        self.card_head = output_layer(move_width, VERBS)
+        self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
+
+    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
+        return self.in_torch(observation, rows, actions)
+
+    def compiled_features(
+        self, observations: Array, counts: Array, actions: Array
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        cards = np.empty((len(counts), SPOTS, CARD.size), np.float32)
+        table, output = np.empty((len(counts), TABLE.size), np.float32), np.empty_like(actions)
+        write_features(observations, counts, actions, cards, table, output)
+        return {"cards": cards, "table": table}, {"output": output}
+
+    def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
+        cards, output = features["cards"], features["output"]
+        each = self.card_in(cards.flatten(0, 1)).relu_()
+        by_row = each.unflatten(0, (-1, SPOTS))
+        is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
+        top = each.index_select(0, torch.arange(0, each.shape[0], SPOTS).to(rows.device) + top_spot)
+        pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
+        context = self.context(torch.cat(pooled, 1))
+        by_table = self.table_head(context)
+
+        # Only the cards that a legal move names are looked at again, which in a draw is none.
+        on_card = output < VERBS * SPOTS
+        named = (rows * SPOTS + output // VERBS)[on_card]
+        advice = self.advice(context) + self.card_mix.bias
+        mixed = advice.index_select(0, named // SPOTS).addmm_(
+            each.index_select(0, named), self.card_mix.weight.T
+        )
+        by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.relu_().T)
+        chosen = by_card.gather(0, (output[on_card] % VERBS)[None])[0]
+        logits = by_table.flatten().index_select(
+            0, 4 * rows + (output - VERBS * SPOTS).clamp(min=0)
+        )
+        return logits.index_put((on_card,), chosen), by_table[:, 0]
