@@ -169,3 +169,15 @@ def test_text_and_pages_need_neither_pillow_nor_pygame_nor_torch():
 def test_the_pictures_in_the_readme_can_be_made(tmp_path):
     runpy.run_path(Path(__file__).parents[2] / "docs" / "make_pictures.py")["main"](tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["chinchon.png", "sasaki.png"]
+
+
+@pytest.mark.parametrize("bold", [False, True])
+def test_text_is_drawn_whole_and_with_its_accents(bold):
+    """resvg leaves text out without a word if it cannot find the typeface."""
+    from chinchon_env.display.raster import lettering
+
+    plain, accented = (lettering(text, 27, "#ffffff", bold) for text in ("Chinchon", "Chinchón"))
+    left, _, right, _ = accented.getbbox()
+    assert 0 < left < 6
+    assert accented.width - 6 < right < accented.width
+    assert np.array(accented)[..., 3].sum() > np.array(plain)[..., 3].sum()
