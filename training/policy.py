@@ -145,7 +145,7 @@ class BasePolicy:
 
 
 class Policy(BasePolicy):
-    """What `load_agent` gives for a checkpoint.
+    """What `load_agent` gives for a checkpoint. It has all the methods of `BasePolicy`.
 
     Each method takes `obs`: one row, or n rows, of `observation`, `action_mask` and the `extras`.
     A recurrent network has a memory for each `slot`. Only `act` moves it on, so ask `probs` and

@@ -26,6 +26,7 @@ class Runner:
 
     Attributes:
         lineup: for each game and seat, the index of its player, or `EXTERNAL`.
+        asked: for each player, whether it is asked at a forced move.
     """
 
     def __init__(
@@ -34,17 +35,19 @@ class Runner:
         players: Sequence[Player],
         on_move: Callable[[Array, Array], object] | None = None,
     ) -> None:
-        self.simulator, self.players, self._on_move = simulator, list(players), on_move
+        self.simulator, self._on_move = simulator, on_move
+        self.seat(players)
         self.lineup = np.zeros((len(simulator.all), simulator.seats), np.int64)
 
-    @property
-    def asked(self) -> Array:
-        """For each player, whether it is asked at a forced move."""
-        return np.array([player.has_memory for player in self.players])
+    def seat(self, players: Sequence[Player]) -> None:
+        """Change who `lineup` may name."""
+        self._players = list(players)
+        self.asked = np.array([player.has_memory for player in players])
+        self._are_watchful = np.array([player.is_watchful for player in players])
 
     def play(self, rows: Array) -> None:
         """Play until each of these games is over, or waits for an external seat."""
-        is_watched = len(rows) > 1 and any(player.is_watchful for player in self.players)
+        is_watched = len(rows) > 1 and self._are_watchful.any()
         starts = self.simulator.states["public_moves"].copy() if is_watched else rows
         while len(rows := self.to_decision(rows)):
             self.turn(self._due(rows, starts) if is_watched else rows)
@@ -65,10 +68,13 @@ class Runner:
 
     def turn(self, rows: Array) -> Array:
         """Make one decision in each of these games, and give the actions."""
-        simulator, to_act, actions = self.simulator, self.to_act(rows), np.empty_like(rows)
-        for index in np.bincount(to_act).nonzero()[0]:
-            own = rows[is_own := to_act == index]
-            actions[is_own] = self.players[index].act(simulator, own, simulator.observe(own))
+        simulator, actions = self.simulator, np.empty_like(rows)
+        if len(self._players) == 1 and len(rows):
+            actions = self._players[0].act(simulator, rows, simulator.observe(rows))
+        else:
+            for index in np.bincount(to_act := self.to_act(rows)).nonzero()[0]:
+                own = rows[is_own := to_act == index]
+                actions[is_own] = self._players[index].act(simulator, own, simulator.observe(own))
         self.move(rows, actions)
         return actions
 
@@ -94,7 +100,7 @@ class Runner:
         offers = rows[self.simulator.masks(rows)[:, _secret_actions(self.simulator.game)].any(1)]
         if not len(offers):
             return rows
-        is_watchful = np.array([player.is_watchful for player in self.players])[self.to_act(offers)]
+        is_watchful = self._are_watchful[self.to_act(offers)]
         return offers[:1] if is_watchful.all() else offers[~is_watchful]
 
 

@@ -33,6 +33,7 @@ def run(args: argparse.Namespace) -> None:
     from chinchon_env.spec import checks
 
     from ..agents import game_for
+    from ..evaluation.entrants import as_played, named
     from ..play.interactive import InteractiveGame, Quit
     from ..play.opinions import Adviser
 
@@ -46,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
         raise argparse.ArgumentError(
             None, f"give --against once, or once for each other seat: this table has {len(seats)}"
         )
-    sources = [find_agent(spec, game) for spec in against] * len(seats)
+    found = [find_agent(spec, game) for spec in against]
+    sources = [named(each, as_played(each.name, each.details)) for each in found] * len(seats)
     others = {
         other: seat_agent(source, game, options, seed + other)
         for other, source in zip(seats, sources, strict=False)

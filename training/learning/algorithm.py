@@ -51,11 +51,12 @@ class Algorithm(nn.Module):
         progress: how far the run has come, from 0 to 1.
         rng: a NumPy generator, seeded anew for each update and rank.
         needs: what else to collect: `"state"`, a column that shows all hands, and `"episodes"`.
-        samples: whether it learns a mixed policy, so that its checkpoints draw their moves.
+        draws_moves: whether it learns a mixed policy, so that its checkpoints draw their moves.
     """
 
+    steps: int
     needs: tuple[str, ...] = ()
-    samples = False
+    draws_moves = False
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -63,16 +64,16 @@ class Algorithm(nn.Module):
         self.collector, self._models = run.collector, 1
         self.inputs: dict[str, str] = {}
         """The SHA-256 of each file that it reads. Resuming refuses a change."""
-        self.learnt: Learnt = {}
+        self.learnt_deals: Learnt = {}
         """The evaluation deals among what it reads."""
-        self.waiting: Decisions | None = None
+        self.carried_over: Decisions | None = None
         """Decisions whose targets were not yet known. The next rollout begins with them."""
         self._latest: Rollout | None = None
         self._uncounted = 0  # of the latest rollout's decisions
         self.begin_update(0, 0.0, np.random.default_rng(0))
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         """The keys of a `config` that make no difference to it, and so cannot be varied in a sweep.
 
         A subclass does not inherit them.
@@ -80,7 +81,7 @@ class Algorithm(nn.Module):
         return ()
 
     @staticmethod
-    def completed(config: Config) -> Config:
+    def completed_config(config: Config) -> Config:
         """A new run's `config`, with any keys that the algorithm sets itself."""
         return config
 
@@ -103,7 +104,12 @@ class Algorithm(nn.Module):
 
     def collect(self) -> Rollout:
         """Play `horizon` moves in each of the `games`, and give the learner's decisions."""
-        collector, waiting, self.waiting, self._latest = self.collector, self.waiting, None, None
+        collector, waiting, self.carried_over, self._latest = (
+            self.collector,
+            self.carried_over,
+            None,
+            None,
+        )
         recording = Recording(len(waiting or ()) + self.config.games * self.config.horizon)
         if waiting:
             waiting["deal"] = waiting["slot"] // collector.simulator.seats
@@ -185,8 +191,8 @@ class Algorithm(nn.Module):
             is_unknown |= is_nan
         if rollout is self._latest:
             unknown = np.flatnonzero(is_unknown)
-            self.waiting = rollout.as_noted(unknown[-_MOST_WAITING * self.config.games :])
-            uncounted = len(unknown) - self._counted_ahead(self.waiting)
+            self.carried_over = rollout.as_noted(unknown[-_MOST_WAITING * self.config.games :])
+            uncounted = len(unknown) - self._counted_ahead(self.carried_over)
             self.steps, self._uncounted = self.steps + self._uncounted - uncounted, uncounted
         return np.flatnonzero(~is_unknown)
 
@@ -214,7 +220,7 @@ class Algorithm(nn.Module):
 
     def begin_update(self, updates: int, progress: float, rng: np.random.Generator) -> None:
         self.updates, self.progress, self.rng = updates, progress, rng
-        self.steps: int = 0
+        self.steps = 0
         self._logged: dict[str, list[Tensor]] = defaultdict(list)
 
     def end_update(self) -> dict[str, float]:

@@ -33,7 +33,8 @@ class Collector:
     def __init__(self, config: Config, model: Model, pool: OpponentPool, rank: int) -> None:
         self._config, self._model, self.pool, self.clock = config, model, pool, Stopwatch()
         self.simulator = Simulator(model.game, config.options(), config.games)
-        self._learner: Any = SimpleNamespace(has_memory="slot" in model.extras)  # it is never asked
+        # The runner is never asked to move for the learner, but must know of its memory.
+        self._learner: Any = SimpleNamespace(has_memory="slot" in model.extras, is_watchful=False)
         self.runner = Runner(self.simulator, [self._learner, *pool.players])
         self.inputs = Inputs(model.game, model.with_slots)
         self.moves = np.zeros((config.games, 64), np.uint8)
@@ -83,7 +84,7 @@ class Collector:
 
     def seat_players(self) -> None:
         """After the pool has changed."""
-        self.runner.players = [self._learner, *self.pool.players]
+        self.runner.seat([self._learner, *self.pool.players])
 
     def episodes(self, rows: Array) -> Episodes:
         """Those of some games, as far as they have come."""

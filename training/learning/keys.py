@@ -34,9 +34,9 @@ def ignored_keys(config: Config) -> dict[str, str]:
                 found[key] = f"network_args.{key} is set"
             elif key not in takes:
                 found[key] = f"the network {config.network!r} does not take it"
-    if "ignores" in vars(kind):
+    if "unused_keys" in vars(kind):
         found |= dict.fromkeys(
-            kind.ignores(config), f"the algorithm {config.algorithm!r} does not use it"
+            kind.unused_keys(config), f"the algorithm {config.algorithm!r} does not use it"
         )
     if not any(name.startswith("hint_") for name in find_game(config.game).observation.blocks):
         found["hints"] = f"{config.game} has no hints"

@@ -70,7 +70,7 @@ class Learner:
         hashes = {name: source.details.get("sha256") for name, source in sources.items()}
         self.inputs = {name: sha for name, sha in hashes.items() if sha} | self.algorithm.inputs
         inherited = start.origin.learnt if start else {}
-        self.learnt = learnt_from([*inherited.items(), *self.algorithm.learnt.items()])
+        self.learnt = learnt_from([*inherited.items(), *self.algorithm.learnt_deals.items()])
         vars(self.model.network)[LEARNT] = self.learnt
         self._compile()
 
@@ -117,11 +117,11 @@ class Learner:
             raise FloatingPointError(f"a weight of {self.model.name} is no longer a number (NaN)")
         tensors = self.algorithm.state_dict(prefix="algorithm.")
         tensors |= prefixed("past.", self.collector.pool.save())
-        tensors |= prefixed("games.", save_games(self.collector, self.algorithm.waiting))
+        tensors |= prefixed("games.", save_games(self.collector, self.algorithm.carried_over))
         # A run by steps leaves the time out, so that it always makes the very same file.
         seconds = None if self.config.steps else self.seconds
         progress = {"updates": self.updates, "steps": self.steps, "seconds": seconds}
-        plays = "sample" if self.algorithm.samples else "best"
+        plays = "sample" if self.algorithm.draws_moves else "best"
         copies = {
             k: v.detach().cpu().clone(memory_format=torch.contiguous_format)
             for k, v in tensors.items()
@@ -156,6 +156,8 @@ class Learner:
             load_state(self.algorithm, under("algorithm.", tensors))
             self.collector.pool.restore(under("past.", tensors))
             if games := under(f"games.{rank}.", tensors):  # a rank that is new keeps its new games
-                self.algorithm.waiting = restore_games(self.collector, games, self.algorithm.needs)
+                self.algorithm.carried_over = restore_games(
+                    self.collector, games, self.algorithm.needs
+                )
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"training cannot resume from {checkpoint.path}: {error!r}") from None

@@ -86,7 +86,7 @@ class RunLogger:
     def _monitor(self) -> Line:
         learner, config = self._learner, self._learner.config
         game, options = learner.model.game, config.options()[0]
-        policy = partial(Policy, learner.model, sample=learner.algorithm.samples)
+        policy = partial(Policy, learner.model, sample=learner.algorithm.draws_moves)
         against, _ = isolated(learner.sources[config.monitor], game, options)
         match_up = MatchUp(AgentSource("the learner", "checkpoint", policy), against)
         duel, score = (

@@ -88,7 +88,7 @@ def _new_run(config: Config) -> tuple[Config, Checkpoint | None]:
     if start:
         network = Architecture.of(start.config)._replace(hints=start.config.hints and config.hints)
         config = config.changed(network._asdict())
-    return ALGORITHMS.find(config.algorithm).completed(config), start
+    return ALGORITHMS.find(config.algorithm).completed_config(config), start
 
 
 def _same_run(asked: Config, resumed: Checkpoint) -> Config:

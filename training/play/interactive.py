@@ -82,7 +82,7 @@ class InteractiveGame:
     def record(self) -> Record:
         """The latest episode, as far as it has come."""
         state, options = self._simulator.state(0), self._options
-        agents = [player.name for player in self._runner.players]
+        agents = [self._others.get(seat, self).name for seat in self._seats]
         place = int(state.seed), int(state.episode)
         record = Record(self._game.name, options.as_dict(), *place, agents, self._actions, None)
         # After a Ctrl-C the table may be a move ahead of the list, so the list is played again.

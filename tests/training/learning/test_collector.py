@@ -87,9 +87,9 @@ def test_every_decision_is_learnt_from_once_and_forced_ones_are_not_made(tiny, a
 
     learner.model.register_forward_pre_hook(note)
     made = sum(learner.improve()[0] for _ in range(8))
-    ahead = min(len(learner.algorithm.waiting), 4 * 32)
+    ahead = min(len(learner.algorithm.carried_over), 4 * 32)
     assert len(learnt) == len(set(learnt)) == made - ahead
-    assert len(learnt) + len(learner.algorithm.waiting) == 8 * 16 * 32
+    assert len(learnt) + len(learner.algorithm.carried_over) == 8 * 16 * 32
 
 
 def test_decisions_that_are_dropped_in_a_long_deal_are_not_counted(tiny):

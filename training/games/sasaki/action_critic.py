@@ -36,7 +36,7 @@ class ActionCritic(Algorithm):
         self.critic = OpenHandsCritic(width, width // 4, self.config.reward_scale)
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         return ("gae_lambda",)
 
     def act(self, batch: Decisions) -> Tensor:

@@ -52,14 +52,14 @@ class BehaviouralCloning(Algorithm):
         with Path(records).expanduser().open("rb") as file:
             self.inputs[records] = hashlib.file_digest(file, "sha256").hexdigest()
         seeds, numbers = self.episodes.seeds.view(np.uint64), self.episodes.numbers
-        self.learnt = learnt_from(zip(seeds.tolist(), numbers.tolist(), strict=True))
+        self.learnt_deals = learnt_from(zip(seeds.tolist(), numbers.tolist(), strict=True))
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         return (*PPO_KEYS, "gae_lambda", "opponents", "rules", "tables")
 
     @staticmethod
-    def completed(config: Config) -> Config:
+    def completed_config(config: Config) -> Config:
         """The run has the rules of its records."""
         tables = _demonstrations(config).commonest_rules(min(MAX_TABLES, config.games))
         return config.changed({"rules": tables[0], "tables": tables if tables[1:] else []})

@@ -43,7 +43,7 @@ class DeepMonteCarlo(Algorithm):
         )
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         return (*PPO_KEYS, "gae_lambda", "value_weight")
 
     def act(self, batch: Decisions) -> Tensor:

@@ -30,7 +30,7 @@ class MMD(PPO):
     `magnet_every=0` the magnet is uniform play, and the pull is an entropy bonus.
     """
 
-    samples = True
+    draws_moves = True
 
     def __init__(
         self,
@@ -52,8 +52,8 @@ class MMD(PPO):
         self.magnet = self.new_model().requires_grad_(False) if magnet_every else None
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
-        return (*PPO.ignores(config), "entropy", "final_entropy")
+    def unused_keys(config: Config) -> tuple[str, ...]:
+        return (*PPO.unused_keys(config), "entropy", "final_entropy")
 
     def act(self, batch: Decisions) -> Tensor:
         uniform = -batch["legal"].log()[batch.rows]

@@ -32,7 +32,7 @@ class NFSP(Algorithm):
     The reservoir holds about `reservoir` moves, of all seats.
     """
 
-    needs, samples = ("episodes",), True
+    needs, draws_moves = ("episodes",), True
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class NFSP(Algorithm):
         self._blanks = Simulator(self.model.game, rules, len(rules))
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         return PPO_KEYS
 
     def act(self, batch: Decisions) -> Tensor:

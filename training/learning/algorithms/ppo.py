@@ -49,7 +49,7 @@ class PPO(Algorithm):
             self.critic = nn.Sequential(layers, output_layer(width, 1), nn.Flatten(0))
 
     @staticmethod
-    def ignores(config: Config) -> tuple[str, ...]:
+    def unused_keys(config: Config) -> tuple[str, ...]:
         return () if config.algorithm_args.get("critic") else ("algorithm_args.critic_width",)
 
     def act(self, batch: Decisions) -> Tensor:
