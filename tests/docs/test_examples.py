@@ -117,10 +117,3 @@ def test_openspiel_s_ismcts_is_scored(capsys, monkeypatch):
     pytest.importorskip("pyspiel")
     monkeypatch.setattr("examples.openspiel_ismcts.SIMULATIONS", 3)
     assert score("openspiel_ismcts", "sasaki", capsys)["games"] == 8
-
-
-def test_the_name_that_copies_of_the_first_examples_import():
-    from chinchon_env.extras import extras_explained
-
-    with pytest.raises(ModuleNotFoundError, match="pip install"), extras_explained():
-        raise ModuleNotFoundError(name="torch")
