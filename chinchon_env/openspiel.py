@@ -17,6 +17,7 @@ from .core.state import MAX_SEATS
 from .envs.node import Node
 from .errors import IllegalActionError, InputError, brief
 from .optional import explain_missing_library
+from .simulator import pays_deals
 from .spec import checks
 from .spec.game import Game
 from .spec.info import game_of
@@ -76,7 +77,7 @@ class SpielGame(pyspiel.Game):
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         game = find_game(self.name)
-        options = _options_in(game, params)
+        options, rewards = _options_in(game, params), params.get("rewards", "final")
         deals = options.as_dict().get("max_deals", 1)
         least, most = options.reward_bounds
         info = pyspiel.GameInfo(
@@ -88,12 +89,13 @@ class SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=deals * (2 * options.longest_deal + options.seats**2),
         )
-        super().__init__(_type_of(game), info, _parameters_of(options))
-        self.game, self.options = game, options
+        kind = _type_of(game, pays_deals(rewards))
+        super().__init__(kind, info, _parameters_of(options, rewards))
+        self.game, self.options, self.rewards = game, options, rewards
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own would make a game without our attributes."""
-        return _load, (self.game, self.options)
+        return _load, (self.game, self.options, self.rewards)
 
     def new_initial_state(self) -> "SpielState":
         """The first chance node."""
@@ -120,6 +122,7 @@ class SpielState(pyspiel.State):
     def __init__(self, game: SpielGame, node: Node | None = None) -> None:
         super().__init__(game)
         self.seed, self.node = b"", node
+        self.payment = [0.0] * game.num_players() if game.rewards == "deal" else None
 
     def current_player(self) -> int:
         """The seat to act, or CHANCE, or TERMINAL."""
@@ -132,8 +135,14 @@ class SpielState(pyspiel.State):
         return self.node is not None and self.node.player == OVER
 
     def returns(self) -> list[float]:
-        """Each seat's reward; 0 until the end."""
-        return self.node.rewards() if self.node else [0.0] * self.num_players()
+        """Each seat's rewards so far."""
+        if self.node is None:
+            return [0.0] * self.num_players()
+        return self.node.paid() if self.payment else self.node.rewards()
+
+    def rewards(self) -> list[float]:
+        """What the latest move has paid each seat."""
+        return self.payment or self.returns()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """The values of the seed's next byte, lowest byte first, each with its probability."""
@@ -158,6 +167,7 @@ class SpielState(pyspiel.State):
     def _apply_action(self, action: int) -> None:
         if self.node:
             self.node.play(action)
+            self.payment = self.payment and self.node.pay()
             return
         if not 0 <= action < _BYTE_VALUES:
             raise IllegalActionError(f"a chance outcome is from 0 to 255, not {action}")
@@ -201,7 +211,7 @@ class SpielObserver:
 
 
 @cache
-def _type_of(game: Game) -> Any:
+def _type_of(game: Game, pays_deals: bool = False) -> Any:
     kind = pyspiel.GameType
     is_fixed = "num_players" not in game.options().as_dict()
     return kind(
@@ -211,7 +221,7 @@ def _type_of(game: Game) -> Any:
         chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kind.Information.IMPERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
-        reward_model=kind.RewardModel.TERMINAL,
+        reward_model=kind.RewardModel.REWARDS if pays_deals else kind.RewardModel.TERMINAL,
         min_num_players=game.options().seats,
         max_num_players=game.options().seats if is_fixed else MAX_SEATS,
         provides_information_state_string=True,
@@ -222,11 +232,12 @@ def _type_of(game: Game) -> Any:
     )
 
 
-def _parameters_of(options: Options) -> dict[str, Any]:
+def _parameters_of(options: Options, rewards: str = "final") -> dict[str, Any]:
     """OpenSpiel has no lists, and reads 8-9-10 as a number, so both are written with ";"."""
     written = {k: ";".join(map(str, v)) for k, v in vars(options).items() if isinstance(v, tuple)}
     written |= {k: v.replace("-", ";") for k, v in vars(options).items() if isinstance(v, str)}
-    return options.as_dict() | written | ({"preset": ""} if options.presets else {})
+    preset = {"preset": ""} if options.presets else {}
+    return options.as_dict() | written | preset | {"rewards": rewards}
 
 
 def _options_in(game: Game, params: Mapping[str, Any]) -> Options:
@@ -238,6 +249,7 @@ def _options_in(game: Game, params: Mapping[str, Any]) -> Options:
         if value != defaults.get(name) or (is_named and name != "preset"):
             is_text = isinstance(value, str) and isinstance(getattr(game.options, name, None), str)
             given[name] = value.replace(";", "-") if is_text else value
+    given.pop("rewards", None)
     if (players := given.pop("players", 0)) and "num_players" in defaults:
         given.setdefault("num_players", players)
     options = game.options.read(given)
@@ -246,8 +258,8 @@ def _options_in(game: Game, params: Mapping[str, Any]) -> Options:
     return options
 
 
-def _load(game: Game, options: Options) -> SpielGame:
-    return pyspiel.load_game(game.name, _parameters_of(options))
+def _load(game: Game, options: Options, rewards: str = "final") -> SpielGame:
+    return pyspiel.load_game(game.name, _parameters_of(options, rewards))
 
 
 # A class for each game: OpenSpiel crashes at exit when it frees any other kind of factory.

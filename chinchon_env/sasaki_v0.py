@@ -5,16 +5,18 @@ from typing import Any
 from .envs.aec import CardGameEnv
 from .envs.batch import Batch
 from .envs.parallel import ParallelGameEnv
+from .envs.parallel_batch import ParallelBatch
 from .spec.registry import find_game
 
-__all__ = ["batch", "env", "parallel_env", "raw_env"]
+__all__ = ["batch", "env", "parallel_batch", "parallel_env", "raw_env"]
 
 
 def env(**settings: Any) -> CardGameEnv:
     """One game, for PettingZoo's AEC API.
 
     Args:
-        settings: `render_mode`, `render_seat`, `illegal`, `extras`, and the game's options.
+        settings: `render_mode`, `render_seat`, `illegal`, `extras`, `mask`, `rewards`, and the
+            game's options.
     """
     return CardGameEnv(find_game("sasaki"), **settings)
 
@@ -36,6 +38,17 @@ def batch(num_games: int, **settings: Any) -> Batch:
 
     Args:
         num_games: from 1 to 1,048,576, as far as memory allows.
-        settings: `threads`, `copy`, `illegal`, `skip_forced`, `autoreset`, and the game's options.
+        settings: `threads`, `copy`, `illegal`, `skip_forced`, `autoreset`, `rewards`, and the
+            game's options.
     """
     return Batch(find_game("sasaki"), num_games, **settings)
+
+
+def parallel_batch(num_games: int, **settings: Any) -> ParallelBatch:
+    """Many games of `parallel_env`, stepped together.
+
+    Args:
+        num_games: from 1 to 1,048,576, as far as memory allows.
+        settings: those of `batch` but `skip_forced`, and `state_with_seat`.
+    """
+    return ParallelBatch(find_game("sasaki"), num_games, **settings)

@@ -12,7 +12,7 @@ import numpy as np
 from .core.history import LOG_DTYPE
 from .core.state import unpack_move
 from .errors import IllegalActionError, InputError, brief
-from .spec.checks import MAX_EPISODE
+from .spec.checks import MAX_EPISODE, one_of
 from .spec.game import Game, View
 from .spec.options import Options
 
@@ -33,6 +33,11 @@ class Outcomes(NamedTuple):
     rewards: Array
     done: Array
     outcome: Array
+
+
+def pays_deals(rewards: Any) -> bool:
+    """Whether an adapter's argument `rewards` asks for those of `Simulator.pay`."""
+    return one_of("rewards", rewards, ("final", "deal")) == "deal"
 
 
 class Simulator:
@@ -185,6 +190,14 @@ class Simulator:
         self.game.kernels.potential(self.states, rows, out)
         over = self.states["over"][rows]
         out[over] = self.states["rewards"][rows[over], : self.seats]
+        return out
+
+    def pay(self, rows: Array) -> Array:
+        """[rows, seats]: the change in each seat's potential since the last call.
+
+        The first deal pays the whole potential, so that an episode's payments add up to its reward.
+        """
+        self.game.kernels.pay(self.states, rows, out := np.zeros((len(rows), self.seats)))
         return out
 
     def state(self, row: int) -> Any:

@@ -12,15 +12,19 @@ PAGE = Path(__file__).with_name("reference.md")
 MODULES = (
     *("chinchon_env", "chinchon_env.chinchon_v0", "chinchon_env.sasaki_v0", "chinchon_env.records"),
     "chinchon_env.openspiel",
-    *("chinchon_training", "chinchon_training.export"),
+    *("chinchon_training", "chinchon_training.export", "chinchon_training.adapters"),
 )
 RETURNED = (
     "chinchon_env.spec.info.GameInfo",
     "chinchon_env.envs.one_game.OneGame",
     "chinchon_env.envs.aec.CardGameEnv",
+    "chinchon_env.envs.tables.AllSeats",
     "chinchon_env.envs.parallel.ParallelGameEnv",
+    "chinchon_env.envs.batch.BaseBatch",
     "chinchon_env.envs.batch.Batch",
     "chinchon_env.envs.batch.Step",
+    "chinchon_env.envs.parallel_batch.ParallelBatch",
+    "chinchon_env.envs.parallel_batch.ParallelStep",
     "chinchon_env.envs.single_seat.Seat",
     "chinchon_env.envs.single_seat.SingleSeatEnv",
     "chinchon_env.envs.vector.SingleSeatVectorEnv",
@@ -43,12 +47,14 @@ _FOR_THE_TRAINER = {
     "close_extras",
 }
 _NEVER_CALLED = {
+    "AllSeats",
     "BasePolicy",
     "GameInfo",
     "Seat",
     "CardGameEnv",
     "ParallelGameEnv",
 }  # or only as their base is
+_BASES = ("GameInfo", "OneGame", "Seat", "AllSeats", "BaseBatch")
 _INTRODUCTION = """# Reference
 
 Generated from the docstrings by `python docs/reference.py`. `n` is a number of games or decisions,
@@ -92,8 +98,9 @@ def own_doc(thing: Any) -> str:
 
 
 def _signature(name: str, thing: Any) -> str:
-    if inspect.isclass(thing) and thing.__base__.__name__ in ("GameInfo", "OneGame", "Seat"):
-        return f"class {name}({thing.__base__.__name__})"
+    bases = [base.__name__ for base in getattr(thing, "__bases__", ())]
+    if bases := [base for base in bases if base in _BASES]:
+        return f"class {name}({', '.join(bases)})"
     if (arguments := arguments_of(thing)) is None:
         return name
     bare = [argument.replace(annotation=argument.empty) for argument in arguments]

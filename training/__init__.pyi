@@ -12,5 +12,7 @@ from .learning.algorithm import Algorithm as Algorithm
 from .learning.algorithms import register_algorithm as register_algorithm
 from .learning.trainer import train as train
 from .networks import register_network as register_network
+from .networks.making import make_network as make_network
 from .search.agent import Search as Search
+from .storage.checkpoint import checkpoint_path as checkpoint_path
 from .storage.checkpoint import save_checkpoint as save_checkpoint

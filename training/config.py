@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, Self
 
@@ -257,9 +258,7 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
         source: a TOML file, or the name of a built-in config, such as `chinchon` or `sasaki`.
         changes: keys to set.
     """
-    folder = files(f"{__package__}.configs")
-    built_in = {f.name[:-5]: f for f in folder.iterdir() if f.name.endswith(".toml")}
-    path = Path(source).expanduser()
+    path, built_in = Path(source).expanduser(), _built_in_files()
     file = path if path.is_file() else built_in.get(plain(os.fspath(source)))
     if file is None:
         names = unknown("config", os.fspath(source), sorted(built_in))
@@ -271,6 +270,16 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return config.changed(changes)
+
+
+def built_in_config(name: str) -> Config:
+    """The built-in config of this `name`, whatever files the working folder holds."""
+    return Config.of(_parse(_built_in_files()[name].read_bytes()))
+
+
+def _built_in_files() -> dict[str, Traversable]:
+    folder = files(f"{__package__}.configs")
+    return {file.name[:-5]: file for file in folder.iterdir() if file.name.endswith(".toml")}
 
 
 def _parse(raw: bytes) -> dict[str, Any]:

@@ -71,8 +71,9 @@ class _Probabilities(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.network, self.name, self.is_recurrent = model.network, model.name, model.is_recurrent
+        self._hooks = model.hooks
         is_seen = torch.ones(model.game.observation.size, dtype=torch.bool)
-        for block in model.unseen:
+        for block in model.hooks.unseen:
             is_seen[block] = False
         self.is_seen = None if is_seen.all() else is_seen
 
@@ -81,7 +82,7 @@ class _Probabilities(nn.Module):
         memory = [obs.pop("memory")] if self.is_recurrent else []
         if self.is_seen is not None:
             obs["observation"] = torch.where(self.is_seen, obs["observation"], 0)
-        logits, _, *memory = self.network(obs, *memory)
+        logits, _, *memory = self.network(self._hooks.bare(obs), *memory)
         # The product makes a seat that is not to act get zeros, and not an even spread.
         return torch.where(legal, logits.float(), -1e9).softmax(1) * legal, *memory
 

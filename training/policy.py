@@ -160,7 +160,7 @@ class Policy(BasePolicy):
         belief: makes the belief, given `env`.
 
     Attributes:
-        network: the `torch.nn.Module`.
+        network: the `torch.nn.Module`, which is called like one from `make_network`.
         extras: the names of the extras that it needs.
         sample: whether `act` draws its moves.
         belief: its checkpoint's `Belief` about the unseen cards, or None.

@@ -38,16 +38,21 @@ class Player(Protocol):
 
 
 class Inputs:
-    """Makes the `obs` of an agent or a network: the vector, the mask, and the extras it names."""
+    """Makes the `obs` of an agent or a network: the vector, the mask, and the extras it names.
+
+    A reader that `waits` gets the masks of the Parallel API, in which `wait` is never legal.
+    """
 
     def __init__(self, game: Game, reader: Any) -> None:
         self.extras = game.extras_in(getattr(reader, "extras", ()), *RUNNER_EXTRAS)
+        self.waits = bool(getattr(reader, "waits", False))
         self._asked_in: Array | None = None
 
     def __call__(self, simulator: Simulator, rows: Array, seen: Observations) -> Obs:
         """Call it once for each decision, or `first` will be wrong."""
         names = [name for name in self.extras if name not in RUNNER_EXTRAS]
-        obs = {"observation": seen.observation, "action_mask": seen.action_mask}
+        masks = np.pad(seen.action_mask, [(0, 0), (0, 1)]) if self.waits else seen.action_mask
+        obs = {"observation": seen.observation, "action_mask": masks}
         obs |= simulator.extras(names, rows, seen.seats)
         if "slot" in self.extras:
             obs["slot"] = rows * simulator.seats + seen.seats

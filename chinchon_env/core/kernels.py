@@ -63,7 +63,7 @@ def _clear(game: BaseState) -> None:
     game.deals = game.absent = 0
     game.starts += 1
     for seat in range(game.seats):
-        game.rewards[seat] = game.outcome[seat] = 0
+        game.rewards[seat] = game.paid[seat] = game.outcome[seat] = 0
         game.tally[seat].fill(0)
 
 
@@ -219,6 +219,16 @@ class Kernels:
                 potential(games[rows[i]], zeros[i])
 
         @kernel
+        def pay(games: Array, rows: Array, zeros: Array) -> None:
+            for i in range(len(rows)):
+                game = games[rows[i]]
+                if game.deals and not game.over:
+                    potential(game, zeros[i])
+                for seat in range(game.seats):
+                    worth = game.rewards[seat] if game.over else zeros[i, seat]
+                    zeros[i, seat], game.paid[seat] = worth - game.paid[seat], worth
+
+        @kernel
         def write_house(games: Array, rows: Array, seats: Array, zeros: Array) -> None:
             for i in range(len(rows)):
                 house(games[rows[i]], seats[i], zeros[i])  # type: ignore[misc]
@@ -231,5 +241,5 @@ class Kernels:
         self.start, self.first_illegal, self.advance = start, first_illegal, advance
         self.observe, self.advance_one, self.observe_one = observe_all, advance_one, observe_one
         self.global_state, self.potential, self.resample = global_states, estimate, resample
-        self.to_decision, self.house = to_decision, write_house
+        self.to_decision, self.house, self.pay = to_decision, write_house, pay
         self.history, self.forget_secret_draws = history_kernels(engine.draws_openly)

@@ -39,6 +39,7 @@ class BaseState:
     asks_blind: bool  # ask wherever the public moves allow an answer, though it be only to decline
     is_seeded: bool  # a user chose `seed`; if not, each episode takes a new one from the system
     rewards: Annotated[Array, np.float64, MAX_SEATS]
+    paid: Annotated[Array, np.float64, MAX_SEATS]  # so far, where each deal is paid
     outcome: Annotated[Array, np.int64, MAX_SEATS]  # totals or places, so far
     tally: Annotated[Array, np.int32, (MAX_SEATS, MAX_TALLIES)]  # for `Game.figures`
 

@@ -48,6 +48,8 @@ class CardGameEnv(OneGame, AECEnv):
     def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self._deal(seed, options)
         self._clear(self.possible_agents[self._simulator.states["player"][0]])
+        if self._masks_in_info:
+            self._inform()
 
     def _clear(self, to_act: str) -> None:
         self.agent_selection = to_act
@@ -84,12 +86,24 @@ class CardGameEnv(OneGame, AECEnv):
                 self.agent_selection = self.possible_agents[seat]
                 self.rewards = self._unpaid.copy()
             else:
-                self.rewards, self.terminations = self._rewards(), dict.fromkeys(self.agents, True)
+                self.terminations = dict.fromkeys(self.agents, True)
+            if seat < 0 or self._pays_deals:
+                self.rewards = self._rewards()
                 self._accumulate_rewards()
+            if self._masks_in_info:
+                self._inform()
         finally:
             self._is_busy = False
         if self.render_mode == "human":
             self.render()
+
+    def _inform(self) -> None:
+        """Put each seat's mask and extras into a new info."""
+        simulator, seats = self._simulator, np.arange(len(self._seats))
+        masks = zeros((len(seats), self._actions), INT8)
+        masks[simulator.states["player"][0]] = simulator.masks(simulator.all)[0, : self._actions]
+        rows = {"action_mask": masks, **simulator.extras(self._extras, 0 * seats, seats)}
+        self.infos = {a: {key: rows[key][self._seats[a]] for key in rows} for a in self.agents}
 
     def _retire(self, action: Any) -> None:
         """No game can go on without a seat, so one that a wrapper stops takes the others along."""
@@ -97,7 +111,7 @@ class CardGameEnv(OneGame, AECEnv):
             self.truncations |= {a: True for a in self.agents if not self.terminations[a]}
         self._was_dead_step(action)
 
-    def observe(self, agent: str) -> Observation:
+    def observe(self, agent: str) -> Any:
         """What a seat sees now, in fresh arrays.
 
         Args:
@@ -105,7 +119,7 @@ class CardGameEnv(OneGame, AECEnv):
 
         Returns:
             `observation`, float32 [size]; `action_mask`, int8 [actions], all zero unless that
-            seat is to act; and any extras.
+            seat is to act; and any extras. With `mask="info"`, only the vector.
         """
         game, simulator, seat = self._game, self._simulator, self._seat_of(agent)
         observation, mask = zeros(game.observation.size, FLOAT32), empty(self._actions, INT8)
@@ -119,7 +133,7 @@ class CardGameEnv(OneGame, AECEnv):
                 obs[name] = simulator.extra(name, simulator.all, np.array([seat]))[0]
         finally:
             self._is_busy = False
-        return obs
+        return observation if self._masks_in_info else obs
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The observation, reward, terminated, truncated and info of `agent_selection`.

@@ -61,6 +61,14 @@ class Node:
         """Each seat's; 0 until the end."""
         return self._simulator.states["rewards"][0, : self.seats].tolist()
 
+    def pay(self) -> list[float]:
+        """The change in each seat's potential since the last call."""
+        return self._simulator.pay(self._simulator.all)[0].tolist()
+
+    def paid(self) -> list[float]:
+        """The sum of what `pay` has given."""
+        return self._simulator.states["paid"][0, : self.seats].tolist()
+
     def play(self, action: Any) -> None:
         """Make a move. An illegal one raises, and changes nothing."""
         simulator, game, mover = self._simulator, self._simulator.game, self.player

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from chinchon_env.errors import InputError, unknown
-from chinchon_env.simulator import Simulator
+from chinchon_env.simulator import Simulator, pays_deals
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import GameInfo
@@ -29,6 +29,9 @@ class OneGame(GameInfo):
         render_seat: the seat whose knowledge is rendered; None shows every hand.
         illegal: what an illegal action does: "raise", or "forfeit" the episode.
         extras: the names of inputs to put in each observation, such as "history".
+        mask: "observation", or "info". With "info" the observation is the plain vector, and the
+            mask and any extras are in the agent's info.
+        rewards: "final", or "deal" to pay the change in each seat's potential when a deal ends.
         rules: the game's options.
     """
 
@@ -44,6 +47,8 @@ class OneGame(GameInfo):
         render_seat: int | None = None,
         illegal: str = "raise",
         extras: Sequence[str] = (),
+        mask: str = "observation",
+        rewards: str = "final",
         **rules: Any,
     ) -> None:
         options = game.options.of(rules)
@@ -52,6 +57,8 @@ class OneGame(GameInfo):
         self.render_mode, self.render_seat = self._renderer.mode, self._renderer.seat
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._extras = game.extras_in(extras)
+        self._masks_in_info = checks.one_of("mask", mask, ("observation", "info")) == "info"
+        self._pays_deals = pays_deals(rewards)
         self._simulator, self._is_busy = Simulator(game, [options], 1), False
 
         self.metadata = {
@@ -67,14 +74,16 @@ class OneGame(GameInfo):
         self._actions = len(game.actions) + len(self._own_actions)
         self.state_space = game.state.space()
         self.action_spaces = {agent: spaces.Discrete(self._actions) for agent in self._seats}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=game.observation.space(),
-                action_mask=spaces.Box(0, 1, (self._actions,), np.int8),
-                **{name: self.extra_spaces[name] for name in self._extras},
-            )
-            for agent in self._seats
-        }
+        self.observation_spaces = {agent: self._new_space() for agent in self._seats}
+
+    def _new_space(self) -> spaces.Space:
+        if self._masks_in_info:
+            return self._game.observation.space()
+        return spaces.Dict(
+            observation=self._game.observation.space(),
+            action_mask=spaces.Box(0, 1, (self._actions,), np.int8),
+            **{name: self.extra_spaces[name] for name in self._extras},
+        )
 
     @exclusive
     def __getstate__(self) -> dict[str, Any]:
@@ -82,7 +91,7 @@ class OneGame(GameInfo):
         return vars(self) | {"_simulator": snapshot, "_is_busy": False}
 
     def observation_space(self, agent: str) -> spaces.Space:
-        """The `Dict` space of `observation`, `action_mask` and any extras.
+        """The `Dict` of `observation`, `action_mask` and any extras; with `mask="info"`, a `Box`.
 
         Args:
             agent: a seat's name, such as "player_0".
@@ -106,8 +115,9 @@ class OneGame(GameInfo):
         self.agents = self.possible_agents.copy()
 
     def _rewards(self) -> dict[str, float]:
-        rewards = self._simulator.states["rewards"][0].tolist()
-        return dict(zip(self.possible_agents, rewards, strict=False))
+        simulator = self._simulator
+        rewards = simulator.pay(simulator.all) if self._pays_deals else simulator.states["rewards"]
+        return dict(zip(self.possible_agents, rewards[0].tolist(), strict=False))
 
     def _seat_of(self, agent: str) -> int:
         if not self.agents:

@@ -3,6 +3,7 @@
 The system would clear new memory page by page, which takes longer than a step of the games.
 """
 
+import math
 import weakref
 from collections import deque
 
@@ -14,9 +15,9 @@ _WORTH_RECYCLING = 2**18
 class Recycler:
     """A source of arrays of one shape and type."""
 
-    def __init__(self, shape: tuple[int, int], dtype: type) -> None:
+    def __init__(self, shape: tuple[int, ...], dtype: type) -> None:
         self._shape, self._dtype = shape, np.dtype(dtype)
-        self._bytes = shape[0] * shape[1] * self._dtype.itemsize
+        self._bytes = math.prod(shape) * self._dtype.itemsize
         self._free: deque[memoryview] = deque(maxlen=2)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:

@@ -140,6 +140,7 @@ class SingleSeatEnv(Seat):
         seat: the learner's; None draws it anew each episode.
         illegal: what an illegal action does: "forfeit" the episode, or "raise".
         extras: the names of inputs, such as "history". With any, the observation is a dict.
+        rewards: "final", or "deal" to pay the change in the learner's potential when a deal ends.
         render_mode: None, "ansi", "rgb_array" or "human".
         render_seat: the seat whose knowledge is rendered; None shows every hand.
         rules: the game's options.
@@ -153,6 +154,7 @@ class SingleSeatEnv(Seat):
         seat: int | None = None,
         illegal: str = "forfeit",
         extras: Sequence[str] = (),
+        rewards: str = "final",
         render_mode: str | None = None,
         render_seat: int | None = None,
         **rules: Any,
@@ -160,7 +162,7 @@ class SingleSeatEnv(Seat):
         found = find_game(game)
         options = found.options.of(rules)
         renderer = Renderer(found, options, render_mode, render_seat)
-        versus = Versus(found, options, 1, opponents, seat, illegal, extras)
+        versus = Versus(found, options, 1, opponents, seat, illegal, extras, rewards)
         actions = gymnasium.spaces.Discrete(len(found.actions))
         spaces = versus.observation_space(), actions, found.state.space()
         super().__init__(versus, 0, renderer, spaces)

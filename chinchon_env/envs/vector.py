@@ -37,7 +37,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
 
     Each game has the cards, seats and line-ups that its own seed gives in that environment. Each
     opponent moves in all its games in one call. `game`, `opponents`, `seat`, `illegal`, `extras`,
-    `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
+    `rewards`, `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
 
     Args:
         num_envs: the number of games, n.
@@ -59,6 +59,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         extras: Sequence[str] = (),
+        rewards: str = "final",
         render_mode: str | None = None,
         render_seat: int | None = None,
         copy: bool = True,
@@ -82,8 +83,11 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
         each = bytes_a_game(found, options, _OBSERVATIONS_HELD, found.extras_in(extras))
         require_memory(self.num_envs * each, f"num_envs={self.num_envs:,} of {found.name}")
 
-        self._versus = Versus(found, options, self.num_envs, opponents, seat, illegal, extras)
+        self._versus = Versus(
+            found, options, self.num_envs, opponents, seat, illegal, extras, rewards
+        )
         self._settings = {"opponents": opponents, "seat": seat, "illegal": illegal, **rules}
+        self._settings |= {"rewards": rewards}
         self._settings |= {"extras": extras, "render_mode": render_mode, "render_seat": render_seat}
         self.render_mode = render_mode
         self.metadata = Seat.metadata | {"autoreset_mode": self.autoreset_mode}

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from chinchon_env.core.chance import scramble
 from chinchon_env.core.state import as_words
 from chinchon_env.errors import no_episode
-from chinchon_env.simulator import Simulator
+from chinchon_env.simulator import Simulator, pays_deals
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
@@ -43,11 +43,12 @@ class Versus:
         seat: Any,
         illegal: Any,
         extras: Any,
+        rewards: Any,
     ) -> None:
         self._seat = seat if seat is None else checks.whole("seat", seat, 0, options.seats - 1)
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._last_action = as_words([name == game.actions[-1] for name in game.actions])
-        self.extras = game.extras_in(extras)
+        self.extras, self._pays_deals = game.extras_in(extras), pays_deals(rewards)
         self.simulator, self.lock = Simulator(game, [options], count), Lock()
         self.opponents = Opponents(self.simulator, opponents)
         self.seats = np.zeros(count, np.int64)
@@ -109,9 +110,11 @@ class Versus:
         simulator.advance(rows, actions)
         self.opponents.play(rows)
         self._is_playable = True
-        if not np.count_nonzero(ended := over[rows]):
+        if not (np.count_nonzero(ended := over[rows]) or self._pays_deals):
             return np.zeros(len(rows)), ended
         self.ended[rows] = ended
+        if self._pays_deals:
+            return simulator.pay(rows)[np.arange(len(rows)), self.seats[rows]], ended
         return simulator.states["rewards"][rows, self.seats[rows]] * ended, ended
 
     def observe(self, rows: Array) -> tuple[Any, Array]:

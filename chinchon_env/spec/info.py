@@ -71,8 +71,12 @@ class GameInfo:
 
 
 def game_of(env: Any) -> tuple[Game, Options]:
-    """The game and the rules of any of our environments, wrapped or not."""
+    """The game and the rules of any of our environments, wrapped or not.
+
+    An adapter for another library has ours as its attribute `games`.
+    """
     inner = getattr(env, "unwrapped", env)
+    inner = getattr(inner, "games", inner)
     if not isinstance(inner, GameInfo):
         raise WrongTypeError(f"env must be a chinchon_env game or batch, not {type(env).__name__}")
     return inner._game, inner._options

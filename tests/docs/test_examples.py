@@ -1,17 +1,18 @@
 """Each example trains for a moment, and its result goes through `chinchon eval`."""
 
+import ast
 import json
 import runpy
-import subprocess
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from chinchon_env import chinchon_v0, sasaki_v0
+from chinchon_training import load_agent
+from chinchon_training.adapters import countdown
 from chinchon_training.cli import main
+from tests.training.adapters.test_rllib import needs_ray, run_offline
 
 ROOT = Path(__file__).parents[2]
 MODULES = {"chinchon": chinchon_v0, "sasaki": sasaki_v0}
@@ -20,8 +21,8 @@ LIBRARIES = {
     "torchrl_ppo": "torchrl",
     "tianshou_dqn": "tianshou",
     "deep_monte_carlo": "torch",
+    "benchmarl_mappo": "benchmarl",
 }
-NO_NAMESPACE = 77
 both_games = pytest.mark.parametrize("game", MODULES)
 
 
@@ -37,46 +38,69 @@ def run(example, *arguments):
         runpy.run_path(str(ROOT / "examples" / f"{example}.py"), run_name="__main__")
 
 
-def score(example, game, capsys, games=8):
+def score(agent, game, capsys, games=8):
     rules = ["--rule", "episode=deal"] if game == "chinchon" else []
-    command = f"eval examples.{example}:Agent --game {game} --against random --games {games} --json"
+    command = f"eval {agent} --game {game} --against random --games {games} --json"
     capsys.readouterr()
     assert main([*command.split(), *rules]) == 0
     (result,) = json.loads(capsys.readouterr().out)["results"]
     return result
 
 
-def check_trained(example, game, capsys):
-    assert score(example, game, capsys)["games"] == 8
-    env = MODULES[game].env()
-    env.reset(seed=0)
-    obs = env.last()[0]
-    assert obs["action_mask"][import_module(f"examples.{example}").Agent(env, 0).act(obs)] == 1
+def check_trained(path, game, capsys):
+    """An untrained network's last layers have no bias."""
+    assert score(path, game, capsys)["games"] == 8
+    network = load_agent(path, MODULES[game].env()).network
+    assert (network.table_head if game == "chinchon" else network.scorer[-1]).bias.any()
 
 
 @both_games
 @pytest.mark.parametrize("example", LIBRARIES)
-def test_an_example_changes_its_weights_and_can_be_scored(example, game, capsys):
+def test_an_example_trains_and_writes_a_checkpoint(example, game, capsys):
     pytest.importorskip(LIBRARIES[example])
-    weights = Path(f"runs/{example}_{game}.safetensors")
-    run(example, "--game", game, "--seconds", "0")
-    untrained = weights.read_bytes()
-    run(example, "--game", game, "--seconds", "0.01")
-    assert weights.read_bytes() != untrained
-    check_trained(example, game, capsys)
+    run(example, "--game", game, "--seconds", "1e-9", "--seed", "1", "--out", "a/b.safetensors")
+    check_trained("a/b.safetensors", game, capsys)
+
+
+@needs_ray
+@pytest.mark.parametrize(("game", "runners"), [("chinchon", 0), ("sasaki", 2)])
+def test_rllib(game, runners, tmp_path, capsys):
+    flags = ["--game", game, "--seconds", 1e-9, "--runners", runners]
+    run_offline("examples/rllib_ppo.py", *flags, "--out", tmp_path / "a.safetensors")
+    check_trained("a.safetensors", game, capsys)
+
+
+@pytest.mark.parametrize("example", [*LIBRARIES, "rllib_ppo"])
+def test_an_example_is_short_and_has_no_class(example):
+    tree = ast.parse(text := (ROOT / "examples" / f"{example}.py").read_text("utf-8"))
+    assert not any(isinstance(node, ast.ClassDef) for node in ast.walk(tree))
+    assert sum(map(bool, text.splitlines()[tree.body[0].end_lineno :])) <= 60
+
+
+def test_an_example_refuses_another_file_before_it_trains():
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="not a checkpoint"):
+        run("deep_monte_carlo", "--seconds", "1e6", "--out", "notes.txt")
+
+
+def test_a_countdown_starts_after_the_first_round():
+    assert [*countdown(10, iter([100, 101, 105, 110]).__next__)] == [1, 0.9, 0.5]
+    assert [*countdown(0)] == []
 
 
 @both_games
 def test_the_view_agent_beats_random(game, capsys):
     run("view_agent", "--game", game)
     assert '"legal": [' in capsys.readouterr().out
-    assert score("view_agent", game, capsys, games=100)["ci95"][0] > 0
+    assert score("examples.view_agent:Agent", game, capsys, games=100)["ci95"][0] > 0
 
 
 @pytest.mark.parametrize(
     ("example", "library", "extra"),
     [
-        ("tianshou_dqn", "tianshou", "examples"),
+        ("sb3_ppo", "sb3_contrib", "sb3"),
+        ("torchrl_ppo", "torchrl", "torchrl"),
+        ("tianshou_dqn", "tianshou", "tianshou"),
         ("rllib_ppo", "ray", "rllib"),
         ("benchmarl_mappo", "benchmarl", "benchmarl"),
     ],
@@ -88,32 +112,7 @@ def test_a_missing_library_gives_the_command_that_installs_it(example, library, 
         runpy.run_path(str(ROOT / "examples" / f"{example}.py"))
 
 
-@both_games
-@pytest.mark.skipif(not find_spec("ray"), reason="RLlib has an environment of its own: .ci/lowest")
-def test_rllib(game, capsys):
-    example = [ROOT / "examples" / "rllib_ppo.py", "--game", game, "--seconds", "0.01"]
-    command = [ROOT / ".ci" / "offline-ray", sys.executable, *example]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    if done.returncode == NO_NAMESPACE:
-        pytest.skip(done.stderr)
-    assert done.returncode == 0, done.stderr
-    check_trained("rllib_ppo", game, capsys)
-
-
-@both_games
-@pytest.mark.skipif(
-    not find_spec("benchmarl"), reason="it has an environment of its own: .ci/lowest"
-)
-def test_benchmarl(game, capsys):
-    weights = Path(f"runs/benchmarl_mappo_{game}.safetensors")
-    run("benchmarl_mappo", "--game", game, "--steps", "0")
-    untrained = weights.read_bytes()
-    run("benchmarl_mappo", "--game", game, "--steps", "4096")
-    assert weights.read_bytes() != untrained
-    check_trained("benchmarl_mappo", game, capsys)
-
-
 def test_openspiel_s_ismcts_is_scored(capsys, monkeypatch):
     pytest.importorskip("pyspiel")
     monkeypatch.setattr("examples.openspiel_ismcts.SIMULATIONS", 3)
-    assert score("openspiel_ismcts", "sasaki", capsys)["games"] == 8
+    assert score("examples.openspiel_ismcts:Agent", "sasaki", capsys)["games"] == 8

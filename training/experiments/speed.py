@@ -104,12 +104,12 @@ def speeds(game: Game, seconds: float) -> Iterator[Speed]:
 
 
 def _training(game: Game, seconds: float) -> Speed:
-    from ..config import load_config
+    from ..config import built_in_config
     from ..learning.distributed import join_processes
     from ..learning.learner import Learner
     from ..learning.tuning import tuned_for_training
 
-    config = load_config(game.name)
+    config = built_in_config(game.name)
     with join_processes(config.device) as distributed, tuned_for_training(config.threads):
         learner = Learner(config, distributed, {})
         learner.improve()

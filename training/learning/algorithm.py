@@ -169,7 +169,8 @@ class Algorithm(nn.Module):
         """Another network of the same kind, with the present weights of `model`."""
         other = Model.build(self.config)
         other.network.load_state_dict(self.model.network.state_dict())
-        other.value_unit, other.memory_column = self.model.value_unit, f"memory_{self._models}"
+        other.hooks.value_unit = self.model.hooks.value_unit
+        other.memory_column = f"memory_{self._models}"
         self._models += 1
         return other
 

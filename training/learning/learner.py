@@ -16,7 +16,7 @@ from ..networks.decisions import Decisions
 from ..networks.model import Model
 from ..networks.trial import require_room, try_model
 from ..seeds import derive, learnt_from
-from ..storage.checkpoint import LEARNT, Checkpoint, encode_checkpoint
+from ..storage.checkpoint import Checkpoint, encode_checkpoint
 from ..storage.tensors import load_state, prefixed, under
 from .algorithm import Algorithm, Run
 from .algorithms import ALGORITHMS
@@ -71,7 +71,7 @@ class Learner:
         self.inputs = {name: sha for name, sha in hashes.items() if sha} | self.algorithm.inputs
         inherited = start.origin.learnt if start else {}
         self.learnt = learnt_from([*inherited.items(), *self.algorithm.learnt_deals.items()])
-        vars(self.model.network)[LEARNT] = self.learnt
+        self.model.hooks.learnt = self.learnt
         self._compile()
 
     def _compile(self) -> None:

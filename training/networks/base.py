@@ -11,6 +11,8 @@ from chinchon_env.core.layout import Feature, Layout
 from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 
+from .decisions import Decisions
+
 Array = np.ndarray
 Features = dict[str, Tensor]
 
@@ -18,14 +20,15 @@ Features = dict[str, Tensor]
 class FeatureNetwork(nn.Module):
     """A network that scores the legal moves alone, from features that have no weights.
 
-    The features exist twice, and a test holds the two equal: in torch, for `forward` and so for
-    ONNX; and compiled, which is many times quicker and lets training make them only once.
+    The features exist twice, and a test holds the two equal: in torch, for ONNX and for other
+    devices; and compiled, which is many times quicker and lets training make them only once.
     """
 
     def __init__(self, env: Any, game: Game) -> None:
         super().__init__()
         if env.game_name != game.name:
             raise InputError(f"it is for {game.name}, not {env.game_name}")
+        self._widths = game.observation.size, len(game.actions)
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
         """Of n positions, and of the m legal moves: `actions[i]` in the position `rows[i]`."""
@@ -42,9 +45,26 @@ class FeatureNetwork(nn.Module):
         raise NotImplementedError
 
     def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        rows, actions = (obs["action_mask"] != 0).nonzero().unbind(1)
-        logits, values = self.score(self.features(obs["observation"], rows, actions), rows)
-        return logits.new_zeros(obs["action_mask"].shape).index_put((rows, actions), logits), values
+        observation, mask = obs["observation"], obs["action_mask"]
+        if self._suit_compiled_code(observation, mask):
+            moves = Decisions.of_masks(mask.contiguous().numpy())
+            rows, actions = moves.rows, moves.moves["action"]
+            arrays = observation.contiguous().numpy(), moves["legal"].numpy(), actions.numpy()
+            parts = self.compiled_features(*arrays)
+            features = {key: torch.from_numpy(part[key]) for part in parts for key in part}
+        else:
+            rows, actions = (mask != 0).nonzero().unbind(1)
+            features = self.features(observation, rows, actions)
+        logits, values = self.score(features, rows)
+        return logits.new_zeros(mask.shape).index_put_((rows, actions), logits), values
+
+    def _suit_compiled_code(self, observation: Tensor, mask: Tensor) -> bool:
+        """It trusts their shapes, and torch can neither trace nor differentiate it."""
+        if torch.compiler.is_compiling() or torch.jit.is_tracing() or observation.requires_grad:
+            return False
+        kinds = [(type(t), t.is_cpu, t.dtype, t.shape) for t in (observation, mask)]
+        wanted = zip((torch.float32, torch.int8), self._widths, strict=True)
+        return kinds == [(Tensor, True, dtype, (mask.shape[0], width)) for dtype, width in wanted]
 
 
 class Constants(nn.Module):

@@ -20,6 +20,7 @@ from ..config import Config
 from . import NETWORKS
 from .base import FeatureNetwork
 from .decisions import INPUT, Decisions, LegalPolicy
+from .plain import Hooks
 
 Array = np.ndarray
 
@@ -54,10 +55,9 @@ class Model(nn.Module):
     memories: Tensor
     rows_at_once = 4_096
 
-    def __init__(self, network: nn.Module, env: Any, config: Config, value_unit: float) -> None:
-        """`value_unit` is the reward that the network's value of 1 stands for."""
+    def __init__(self, network: nn.Module, env: Any, config: Config) -> None:
         super().__init__()
-        self.network, self.env, self.config, self.value_unit = network, env, config, value_unit
+        self.network, self.env, self.config = network, env, config
         self.game, self.name = game_of(env)[0], f"the network {config.network!r}"
         self.is_recurrent = callable(getattr(network, "initial_memory", None))
         try:
@@ -65,9 +65,7 @@ class Model(nn.Module):
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.extras = tuple(dict.fromkeys(self.reads + RUNNER_EXTRAS * self.is_recurrent))
-        blocks = self.game.observation.blocks.items()
-        hints = [block.slice for name, block in blocks if name.startswith("hint_")]
-        self.unseen = [] if config.hints else hints
+        self.hooks = Hooks.on(network) or Hooks(network, self.game, config, self.reads)
         self.memory_column = "memory"
         self.register_buffer("memories", torch.zeros(0))  # by slot, for `step`
 
@@ -76,11 +74,11 @@ class Model(nn.Module):
         """With new weights, drawn from torch's generator."""
         env = CardGameEnv(find_game(config.game), **config.options()[0].as_dict())
         network = NETWORKS.make(config.network, env, Architecture.of(config).arguments())
-        return cls(network, env, config, config.reward_scale)
+        return cls(network, env, config)
 
     def sharing_weights(self) -> "Model":
         """The same network, with memories of its own."""
-        return Model(self.network, self.env, self.config, self.value_unit).to(self.device)
+        return Model(self.network, self.env, self.config).to(self.device)
 
     @property
     def device(self) -> torch.device:
@@ -97,9 +95,9 @@ class Model(nn.Module):
     def prepare(self, obs: Mapping[str, Array]) -> Decisions:
         """What the network needs of n rows of `obs`, on its device."""
         observations, masks = obs["observation"], obs["action_mask"]
-        if self.unseen:
+        if self.hooks.unseen:
             observations = observations.copy()
-            for block in self.unseen:
+            for block in self.hooks.unseen:
                 observations[:, block] = 0
         decisions = Decisions.of_masks(masks)
         inputs = {"observation": observations, "action_mask": masks}
@@ -173,22 +171,24 @@ class Model(nn.Module):
 
     def _run(self, decisions: Decisions, memory: Tensor | None) -> tuple[Tensor, Tensor, Any]:
         """The logits of the legal moves, the values, and the next memory."""
+        unit = self.hooks.value_unit
         if self._has_compiled_features():
             logits, values = self.network.score(decisions.inputs, decisions.rows)  # type: ignore[operator]
-            return logits, values * self.value_unit, None
+            return logits, values * unit, None
         count, width = len(decisions), len(self.game.actions)
         shapes = {"logits": (count, width), "values": (count,)}
+        inputs = self.hooks.bare(decisions.inputs)
         if memory is None:
-            outputs = self.network(decisions.inputs)
+            outputs = self.network(inputs)
         else:
             is_first = decisions["first"].view(-1, *[1] * (memory.ndim - 1))
             memory = torch.where(is_first, self.initial_memory(count), memory)
-            outputs, shapes["memory"] = self.network(decisions.inputs, memory), tuple(memory.shape)
+            outputs, shapes["memory"] = self.network(inputs, memory), tuple(memory.shape)
         self._check(outputs, shapes)
         logits = (
             outputs[0].flatten().index_select(0, decisions.rows * width + decisions.moves["action"])
         )
-        return logits.float(), outputs[1].float() * self.value_unit, outputs[-1]
+        return logits.float(), outputs[1].float() * unit, outputs[-1]
 
     def _has_compiled_features(self) -> bool:
         """A subclass of ours with a `forward` of its own is run like any other network."""

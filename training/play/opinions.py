@@ -50,7 +50,7 @@ class Adviser:
         """What it would do in the seat that is to act at a simulator's one table."""
         names, seen = simulator.game.actions, simulator.observe(simulator.all)
         obs = self._inputs(simulator, simulator.all, seen)
-        probs, value = self._ask("probs", obs, len(names)), self._ask("value", obs, 1)
+        probs, value = self._ask("probs", obs, obs["action_mask"].size), self._ask("value", obs, 1)
         choice = int(self._player.act(simulator, simulator.all, seen)[0])
         ranking: dict[str, float | None] = {names[choice]: None}
         if probs is not None:

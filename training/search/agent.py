@@ -98,7 +98,7 @@ class Search:
         own = tuple(getattr(policy, "extras", ()))
         carried = {"house", *getattr(opponent, "extras", ())}  # into the imagined games
         self.extras = own + tuple(n for n in game.extras if n in carried and n not in own)
-        self._has_memory = "slot" in own
+        self._has_memory, self.waits = "slot" in own, getattr(policy, "waits", False)
 
     @property
     def stateless(self) -> bool:

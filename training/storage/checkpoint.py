@@ -27,6 +27,7 @@ from ..config import Config
 from ..machine import versions
 from ..networks import NETWORKS
 from ..networks.model import Architecture, Model
+from ..networks.plain import Hooks
 from ..networks.trial import try_model
 from ..policy import Origin
 from ..upgrade import CHECKPOINT_STEPS
@@ -36,8 +37,6 @@ from .tensors import prefixed, under
 FORMAT = 3
 MAX_BYTES = 2**31
 IN_A_RUN = f"checkpoints/step_{'[0-9]' * 15}.safetensors"
-LEARNT = "_learnt_deals"
-"""The attribute by which a network's `Learnt` reaches `save_checkpoint` through a user's loop."""
 _KEY, _NETWORK, _RESUME, _BELIEF = "chinchon", "network.", "resume.", "belief."
 
 
@@ -124,8 +123,17 @@ class Checkpoint:
         """The whole network, or an error: nothing is ever loaded in part."""
         _check_fit(self.weights, model, f"the weights in {self.path.name}")
         model.network.load_state_dict(self.weights)
-        model.value_unit = self.header["value_unit"]
-        vars(model.network)[LEARNT] = self.origin.learnt
+        model.hooks.value_unit, model.hooks.learnt = self.header["value_unit"], self.origin.learnt
+
+
+def checkpoint_path(path: str | os.PathLike[str]) -> Path:
+    """Raise now what `save_checkpoint` would raise of this `path`, before there is work to lose.
+
+    Returns:
+        The path, whose folder now exists.
+    """
+    Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
+    return Output(path, CHECKPOINT).path
 
 
 def save_checkpoint(
@@ -135,27 +143,30 @@ def save_checkpoint(
 
     Args:
         path: the `.safetensors` file to write. It replaces only another checkpoint.
-        network: an instance of a class that has been given to `register_network`. Its values are
-            taken to be in units of reward.
+        network: one from `make_network` or `load_agent`, or any instance of a class that has been
+            given to `register_network`. Its values are taken to be in units of reward.
         env: any environment with the game and the rules that it was made for.
-        network_args: the other arguments that it was made with, as plain data.
+        network_args: if you made it yourself, its other arguments, as plain data.
 
     Returns:
         The path.
     """
-    Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
-    output, (game, options) = Output(path, CHECKPOINT), game_of(env)
+    output, (game, options) = Output(checkpoint_path(path), CHECKPOINT), game_of(env)
     network = getattr(network, "_orig_mod", network)  # as torch.compile wraps it
     if isinstance(network, nn.parallel.DistributedDataParallel | nn.DataParallel):
         network = network.module
-    name = NETWORKS.name_of(type(network))
-    sizes = {"width": 0, "move_width": 0, "network_args": network_args}
-    config = Config.of({"game": game.name, "rules": options.as_dict(), "network": name, **sizes})
+    if hooks := Hooks.on(network):
+        hooks.check_game(game.name)
+        made = Architecture.of(hooks.config)
+    else:
+        made = Architecture(NETWORKS.name_of(type(network)), 0, 0, {}, hints=True)
+    made = made._replace(network_args=made.network_args | network_args)
     with torch.random.fork_rng(devices=[]):
-        model = Model.build(config)
+        model = Model.build(Config(game.name, options.as_dict(), **made._asdict()))
     _check_fit(network.state_dict(), model, "the weights to save")
+    hooks = hooks or model.hooks
     progress: dict[str, Any] = {"updates": 0, "steps": 0, "seconds": None, "plays": "best"}
-    progress["learnt"] = getattr(network, LEARNT, {})
+    progress |= {"learnt": hooks.learnt, "value_unit": hooks.value_unit}
     output.write(encode_checkpoint(model, progress, network.state_dict(), {}))
     return output.path
 
@@ -176,7 +187,8 @@ def _check_fit(weights: Mapping[str, Tensor], model: Model, what: str) -> None:
 def encode_checkpoint(
     model: Model, progress: dict[str, Any], weights: Mapping[str, Tensor], resume: dict[str, Tensor]
 ) -> bytes:
-    header = _description(model.config) | {"value_unit": model.value_unit, "versions": versions()}
+    header = _description(model.config)
+    header |= {"value_unit": model.hooks.value_unit, "versions": versions()}
     return _encode(header | progress, prefixed(_NETWORK, weights) | prefixed(_RESUME, resume))
 
 

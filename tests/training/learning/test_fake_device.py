@@ -8,8 +8,15 @@ import numpy as np
 import pytest
 import torch
 
-from chinchon_env import sasaki_v0
-from chinchon_training import Algorithm, load_agent, load_config, register_algorithm, train
+from chinchon_env import chinchon_v0, sasaki_v0
+from chinchon_training import (
+    Algorithm,
+    load_agent,
+    load_config,
+    make_network,
+    register_algorithm,
+    train,
+)
 from chinchon_training.learning.algorithms import ALGORITHMS
 from chinchon_training.networks import NETWORKS
 from chinchon_training.storage.metrics import read_metrics
@@ -66,3 +73,10 @@ def on_the_device(folder, records):
         before = agent.probs(obs)
         agent.network.to("fake")
         np.testing.assert_allclose(agent.probs(obs), before, atol=1e-5)
+
+    for module in (chinchon_v0, sasaki_v0):
+        step = (games := module.parallel_batch(4)).reset(seed=0)
+        obs = {key: torch.from_numpy(getattr(step, key)) for key in ("observation", "action_mask")}
+        before = (network := make_network(games))(obs)
+        after = network.to("fake")({key: rows.to("fake") for key, rows in obs.items()})
+        torch.testing.assert_close([rows.cpu() for rows in after], [*before])

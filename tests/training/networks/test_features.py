@@ -41,13 +41,16 @@ def test_the_two_kinds_of_feature_are_equal(case):
         torch.testing.assert_close(decisions.inputs[name], twin, atol=1e-4, rtol=1e-4, msg=name)
 
 
-def test_the_network_s_own_forward_gives_what_training_sees(case):
+@pytest.mark.parametrize("in_torch", [False, True])
+def test_the_network_s_own_forward_gives_what_training_sees(case, in_torch):
     model, obs = case
-    logits, values = model.network({key: torch.from_numpy(rows) for key, rows in obs.items()})
+    tensors = {key: torch.tensor(rows) for key, rows in obs.items()}
+    tensors["observation"].requires_grad_(in_torch)
+    logits, values = model.network(tensors)
     policy, found = model(model.prepare(obs))
     legal = torch.from_numpy(obs["action_mask"] != 0)
     torch.testing.assert_close(policy.logits, logits[legal], atol=1e-3, rtol=1e-4)
-    torch.testing.assert_close(found, values * model.value_unit, atol=1e-3, rtol=1e-4)
+    torch.testing.assert_close(found, values, atol=1e-3, rtol=1e-4)
 
 
 def test_garbage_stays_within_the_arrays(case):
