@@ -4,6 +4,7 @@ import io
 import re
 import shlex
 import tomllib
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     lines = [line for line in lines if line.startswith("chinchon ")]
-    lines = [line for line in lines if not re.search(r"cuda|examples\.", line)]  # run elsewhere
+    lines = [line for line in lines if not re.search(r"cuda|examples\.|_ppo", line)]  # run elsewhere
     if "--out runs/first" not in "".join(lines):
         lines.insert(0, "chinchon train chinchon --out runs/first")
     if "games.jsonl" in page.read_text("utf-8"):
@@ -51,7 +52,8 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
         assert status == 0, f"{line}\n{error}"
     names = {}
     for code in blocks(page, "python"):
-        exec(compile(code, str(page), "exec"), names)
+        if all(map(find_spec, re.findall(r"^from (sb3_contrib|torchrl|tianshou)", code, re.M))):
+            exec(compile(code, str(page), "exec"), names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -67,7 +69,8 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", ["interface", "pipelines"])
 def test_a_first_example_plays_the_same_each_time(page):
     def last_observation():
-        exec(blocks(ROOT / f"docs/{page}.md", "python")[0], names := {})
+        seeded = (code for code in blocks(ROOT / f"docs/{page}.md", "python") if "seed=7" in code)
+        exec(next(seeded), names := {})
         return names["observation"] if "observation" in names else names["obs"]["observation"]
 
     assert last_observation().tolist() == last_observation().tolist()
