@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from . import chinchon_v0, sasaki_v0
+from . import chinchon_v0, sasaki_v0, text
 from .agents.baseline import make_agent
 from .agents.protocol import Agent
 from .envs.determinization import determinize
@@ -18,6 +18,7 @@ __all__ = [
     "determinize",
     "make_agent",
     "sasaki_v0",
+    "text",
 ]
 
 register_games()

@@ -11,6 +11,7 @@ _EXTRAS = {
     "torchrl": "torchrl tensordict",
     "tianshou": "tianshou",
     "openspiel": "pyspiel open_spiel",
+    "openai": "openai",
     "rllib": "ray",
     "benchmarl": "benchmarl",
 }

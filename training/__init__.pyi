@@ -1,9 +1,12 @@
 from .agents import load_agent as load_agent
+from .chat import ChatAgent as ChatAgent
 from .config import Config as Config
 from .config import load_config as load_config
 from .evaluation.compare import compare as compare
 from .evaluation.crossplay import crossplay as crossplay
+from .evaluation.curve import curve as curve
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.recorded import score as score
 from .evaluation.tournament import tournament as tournament
 from .experiments.belief import learn_belief as learn_belief
 from .experiments.exploit import exploit as exploit

@@ -21,6 +21,7 @@ from .kits import GAMES
 from .policy import BasePolicy, Origin, Policy, playing
 from .search.agent import Search, worlds_for
 from .storage.foreign import is_onnx, refuse_foreign
+from .storage.loaded import Loader, loaded_agent, with_loader
 
 if TYPE_CHECKING:
     from .storage.checkpoint import Checkpoint
@@ -29,23 +30,33 @@ if TYPE_CHECKING:
 PRETRAINED = Path(__file__).parent / "pretrained"
 
 
-def load_agent(spec: Spec, env: Any, seed: int = 0, *, sample: bool | None = None) -> Any:
+def load_agent(
+    spec: Spec, env: Any, seed: int = 0, *, sample: bool | None = None, loader: Loader | None = None
+) -> Any:
     """Make an agent.
 
     Args:
         spec: a baseline's name (`search:N` sets its budget), `pretrained`, a run's folder, a
-            checkpoint, an `.onnx` file, `module:name`, an agent, or a factory `(env, seed)`. A
-            trained agent may have the suffix `+best`, `+sample`, `+search` or `+search:N`.
+            checkpoint, an `.onnx` file, `module:name`, `openai:MODEL`, an agent, or a factory
+            `(env, seed)`. A trained agent may have the suffix `+best`, `+sample`, `+search` or
+            `+search:N`.
         env: any environment of the game that it is to play.
         seed: of its random choices.
         sample: whether a trained policy with no suffix draws its moves by its probabilities, or
             plays its best. By default, its checkpoint says.
+        loader: a function `(path, env, seed)`, or its `module:name`, that makes the agent of a
+            file or a folder that is not ours.
 
     Returns:
         An object with `act(obs)`.
     """
-    source = source_of(parse_agent(spec, sample), game_of(env)[0])
+    source = source_of(spec_of(spec, sample, loader), game_of(env)[0])
     return source.make(env, checks.seed_or_entropy(seed))
+
+
+def spec_of(given: Spec, sample: bool | None = None, loader: Loader | None = None) -> AgentSpec:
+    """What a user means by an agent. The arguments are `load_agent`'s."""
+    return with_loader(parse_agent(given, sample), loader)
 
 
 def source_of(spec: AgentSpec, game: Game) -> AgentSource:
@@ -58,11 +69,15 @@ def source_of(spec: AgentSpec, game: Game) -> AgentSource:
 
 
 def trained_agent(spec: AgentSpec, game: Game) -> AgentSource:
-    """The loader that `find_agent` finds through this package's entry point."""
+    """What `find_agent` finds through this package's entry point."""
+    if spec.kind == "loader":
+        return loaded_agent(spec)
+    if spec.kind == "openai":
+        return _chat_agent(spec)
     spec = located(spec, game)
     stored: Any = _read(spec.target)
     stored.check_game(game)
-    sample = spec.play == "sample" if spec.play else stored.origin.samples
+    sample = spec.play == "sample" if spec.play else bool(stored.origin and stored.origin.samples)
     details = stored.details | {"sample": sample}
     make: Callable[[Any, int], Any]
     if is_onnx(stored.path):
@@ -72,7 +87,16 @@ def trained_agent(spec: AgentSpec, game: Game) -> AgentSource:
     if spec.play == "search":
         details["search"] = worlds_for(game, spec.budget)
         make = partial(_searching, make, details["search"])
-    return AgentSource(spec.name, kind, make, details)
+    return AgentSource(spec.name, kind, make, details, spec.play == "search")
+
+
+def _chat_agent(spec: AgentSpec) -> AgentSource:
+    from .chat import ChatAgent, greet_server
+
+    if not spec.target:
+        raise InputError("name a model after openai:, as the chat server calls it")
+    greet_server()
+    return AgentSource(spec.name, "openai", partial(ChatAgent, spec.target), {"model": spec.target})
 
 
 def _policy_of(checkpoint: "Checkpoint", game: Game, sample: bool) -> Callable[..., Policy]:

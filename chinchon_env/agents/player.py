@@ -1,6 +1,7 @@
 """Seating an agent in many games, whether or not it has a memory, and holding it to the rules."""
 
 import copy
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
@@ -13,6 +14,7 @@ from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
+from .awaiting import awaited
 from .protocol import Agent, action_number, action_numbers, is_stateless
 from .resolve import AgentSource
 
@@ -99,7 +101,7 @@ class AgentPlayer:
         self._made: list[Agent] = []
         self._by_place: dict[int, Agent] = {}
         self.agent = agent = self._new_agent(0)
-        self.has_memory, self.plays_alone = _has_memory(agent), _has_reset(agent)
+        self.has_memory, self.plays_alone = _has_memory(agent), has_reset(agent)
         self._is_apart = self.plays_alone or bool(self._replays and not is_stateless(agent))
         may_notice = not (self.plays_alone or is_stateless(agent))
         self.is_watchful = may_notice and (self._is_apart or self.has_memory)
@@ -136,6 +138,23 @@ class AgentPlayer:
             raise self._fault(simulator, rows[i], str(simulator.refusal(rows[i], actions[i])))
         return actions
 
+    def figures(self) -> dict[str, float]:
+        """The sums of the `figures()` of the instances that have played, if they have any."""
+        sums: dict[str, float] = {}
+        instances = self._by_place.values() if self._is_apart else [self.agent]
+        for agent in instances if has_figures(self.agent) else ():
+            try:
+                given = _answer(agent.figures())  # type: ignore[attr-defined]
+                own = {name: np.asarray(value).item() for name, value in given.items()}
+            except Exception as error:
+                raise AgentError(f"agent {self.name!r}: figures() failed: {error!r}") from error
+            if not all(isinstance(name, str) and _is_number(own[name]) for name in own):
+                raise AgentError(
+                    f"agent {self.name!r}: figures() gave {brief(given)}, not finite numbers by name"
+                )
+            sums |= {name: sums.get(name, 0) + value for name, value in own.items()}
+        return sums
+
     def _act_apart(self, simulator: Simulator, rows: Array, seats: Array, obs: Obs) -> Array:
         places = (rows % self._replays if self._replays else rows) * simulator.seats + seats
         actions = np.empty(len(rows), np.int64)
@@ -150,7 +169,7 @@ class AgentPlayer:
 
     def _act_together(self, agent: Agent, simulator: Simulator, rows: Array, obs: Obs) -> Array:
         try:
-            answer = agent.act(dict(obs))
+            answer = _answer(agent.act(dict(obs)))
         except Exception as error:
             row = rows[_row_that_raises(agent, obs)]
             raise self._fault(simulator, row, f"it raised {error!r}") from error
@@ -167,8 +186,8 @@ class AgentPlayer:
         obs = _rows(obs, 0) | {"view": simulator.view(row, int(seats[0]))}
         try:
             if is_first:
-                agent.reset()
-            answer = agent.act(obs)
+                _answer(agent.reset())
+            answer = _answer(agent.act(obs))
         except Exception as error:
             raise self._fault(simulator, row, f"it raised {error!r}") from error
         with suppress(InputError):
@@ -185,13 +204,25 @@ class AgentPlayer:
         )
 
 
+def _answer(returned: Any) -> Any:
+    return awaited(returned) if hasattr(returned, "__await__") else returned
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) <= sys.float_info.max
+
+
 def _has_memory(agent: Any) -> bool:
     extras = getattr(agent, "extras", None) or ()
-    return _has_reset(agent) or any(name in extras for name in RUNNER_EXTRAS)
+    return has_reset(agent) or any(name in extras for name in RUNNER_EXTRAS)
 
 
-def _has_reset(agent: Any) -> bool:
+def has_reset(agent: Any) -> bool:
     return callable(getattr(agent, "reset", None))
+
+
+def has_figures(agent: Any) -> bool:
+    return callable(getattr(agent, "figures", None))
 
 
 def _rows(obs: Obs, which: Any) -> Obs:
@@ -202,7 +233,7 @@ def _rows(obs: Obs, which: Any) -> Obs:
 def _row_that_raises(agent: Agent, obs: Obs) -> int:
     for i in range(len(obs["observation"])):
         try:
-            agent.act(_rows(obs, [i]))
+            _answer(agent.act(_rows(obs, [i])))
         except Exception:
             return i
     return 0

@@ -25,20 +25,23 @@ class AgentSource:
 
     Attributes:
         name: what results call it.
-        kind: `baseline`, `checkpoint` or `onnx`; or a user's `module`, `factory` or `object`.
+        kind: `baseline`, `checkpoint` or `onnx`; or a user's `module`, `factory`, `object`,
+            `loader` or `openai`.
         make: gives an instance.
         details: what else it takes to find the very same agent again, ready for JSON.
+        searches: whether it is a search of ours, and so slow.
     """
 
     name: str
     kind: str
     make: Factory
     details: dict[str, Any] = field(default_factory=dict)
+    searches: bool = False
 
     @property
     def is_users(self) -> bool:
-        """Whether a user's own code makes it."""
-        return self.kind in ("module", "factory", "object")
+        """Whether a user's own code or server is behind it, so that it may be slow, or fail."""
+        return self.kind in ("module", "factory", "object", "loader", "openai")
 
 
 def find_agent(given: Spec | AgentSource, game: Game) -> AgentSource:
@@ -49,10 +52,11 @@ def find_agent(given: Spec | AgentSource, game: Game) -> AgentSource:
     match spec.kind:
         case "baseline":
             return _baseline(spec, game)
-        case "pretrained" | "path":  # by an entry point, as this package knows nothing of training
+        case "pretrained" | "path" | "loader" | "openai":
+            # By an entry point, as this package knows nothing of training.
             [loader, *_] = entry_points(group="chinchon_env.agents", name="trained")
             return loader.load()(spec, game)
-    own = _imported(spec.target) if spec.kind == "module" else spec.target
+    own = users_own(imported(spec.target, "agent") if spec.kind == "module" else spec.target).target
     make = partial(_itself, own) if is_agent(own) else partial(_made_by, own, spec.name)
     return AgentSource(spec.name, spec.kind, make)
 
@@ -61,11 +65,12 @@ def _baseline(spec: AgentSpec, game: Game) -> AgentSource:
     if plain(spec.target) not in game.bots:
         raise InputError(
             f"{unknown('agent', spec.target, [*game.bots, 'pretrained'])}, or give what load_agent "
-            "takes: a run's folder, a checkpoint file, an .onnx file or module:name"
+            "takes: a run's folder, a checkpoint file, an .onnx file, module:name or openai:MODEL"
         )
     Baseline(game, spec.target, 0, spec.budget)  # a bad budget is refused now
     make = partial(make_agent, spec.target, budget=spec.budget)
-    return AgentSource(spec.name, "baseline", make, {"budget": spec.budget} if spec.budget else {})
+    details = {"budget": spec.budget} if spec.budget else {}
+    return AgentSource(spec.name, "baseline", make, details, plain(spec.target) == "search")
 
 
 def import_users_module(module: str) -> ModuleType:
@@ -81,12 +86,15 @@ def import_users_module(module: str) -> ModuleType:
         raise InputError(f"cannot import {brief(module)}: {error!r}{advice}") from error
 
 
-def _imported(name: str) -> Any:
+def imported(name: str, what: str) -> Any:
+    """What a user's `module:name` stands for. An error calls it the `what`."""
     module, _, attributes = name.partition(":")
+    if not attributes:
+        raise InputError(f"give the {what} as module:name, not as {brief(name)}")
     try:
-        return users_own(attrgetter(attributes)(import_users_module(module))).target
+        return attrgetter(attributes)(import_users_module(module))
     except (InputError, AttributeError) as error:
-        raise InputError(f"cannot load the agent {brief(name)}: {error}") from error
+        raise InputError(f"cannot load the {what} {brief(name)}: {error}") from error
 
 
 def _made_by(factory: Factory, name: str, env: Any, seed: int) -> Agent:

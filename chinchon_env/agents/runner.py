@@ -1,6 +1,6 @@
 """The one loop that lets agents move: in Gymnasium, training, search, evaluation and `play`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -47,9 +47,15 @@ class Runner:
 
     def play(self, rows: Array) -> None:
         """Play until each of these games is over, or waits for an external seat."""
+        for _ in self.turns(rows):
+            pass
+
+    def turns(self, rows: Array) -> Iterator[None]:
+        """As `play`, but it pauses before each turn."""
         is_watched = len(rows) > 1 and self._are_watchful.any()
         starts = self.simulator.states["public_moves"].copy() if is_watched else rows
         while len(rows := self.to_decision(rows)):
+            yield
             self.turn(self._due(rows, starts) if is_watched else rows)
 
     def to_decision(self, rows: Array) -> Array:

@@ -32,18 +32,22 @@ class AgentSpec:
         name: what results call it.
         kind: what `target` is.
         target: a baseline's name, a pretrained agent's generation (None for the newest), a `Path`,
-            `module:name`, or the user's object or factory.
+            `module:name`, a chat model's name, or the user's object or factory.
         play: how a trained policy chooses. With None, its checkpoint says.
         budget: the N of `search:N` or `+search:N`.
         suffix: such as `+sample`, in lower case.
+        loader: the name and the function that open a path of the kind `loader`.
     """
 
     name: str
-    kind: Literal["baseline", "pretrained", "path", "module", "object", "factory"]
+    kind: Literal[
+        "baseline", "pretrained", "path", "loader", "openai", "module", "object", "factory"
+    ]
     target: Any
     play: Literal["best", "sample", "search"] | None = None
     budget: int | None = None
     suffix: str = ""
+    loader: tuple[str, Callable[..., Agent]] | None = None
 
     def at(self, path: Path) -> Self:
         """The agent at a `path` in this one's folder, which plays in the same way."""
@@ -91,6 +95,8 @@ def _named(text: str) -> AgentSpec:
     if not (match := _BUILT_IN_NAME.fullmatch(plain(name))):
         if _exists(text):
             return _path(text)
+        if name.startswith("openai:"):
+            return AgentSpec(name, "openai", name.removeprefix("openai:").strip())
         is_module = re.fullmatch(r"[\w.]+:[\w.]+", name) and not text.startswith("search:")
         return AgentSpec(name, "module" if is_module else "baseline", name)
     if _holds_trained_agent(Path(text)):

@@ -49,6 +49,10 @@ class Presenter(NamedTuple):
     """For each card in a word from `words`, the names that moves may give it; else empty."""
     guide: Callable[[Mapping[str, Any]], str]
     """The rules in brief, under these options."""
+    account: Callable[[View], list[str]]
+    """All that a seat knows, in lines of text, from its plain view."""
+    notation: str
+    """How the moves are named."""
     pose: Callable[[Table, str, str, Mapping[str, Any]], list[str]]
     """Set a table up from seat 0's hand, the cards on view and other facts; list assumptions."""
     words: Words = Words({}, {})

@@ -31,6 +31,7 @@ class Record:
         actions: every decision by name, each `decline` and `done` included.
         rewards: by seat; None if the episode was left unfinished.
         deal: the chosen first deal, if there was one.
+        scoring: the game's place in an evaluation, if a scoring command played it.
     """
 
     game: str
@@ -41,6 +42,7 @@ class Record:
     actions: Sequence[str]
     rewards: Sequence[float] | None
     deal: Mapping[str, Any] | None = None
+    scoring: Mapping[str, Any] | None = None
 
 
 def to_line(record: Record) -> str:
@@ -52,6 +54,7 @@ def to_line(record: Record) -> str:
         "seed": hex(checks.whole("seed", record.seed, 0, checks.MAX_SEED)),
         "episode": hex(checks.whole("episode", record.episode, 0, checks.MAX_EPISODE)),
         **({} if record.deal is None else {"deal": record.deal}),
+        **({} if record.scoring is None else {"scoring": record.scoring}),
         "agents": record.agents,
         "rewards": record.rewards,
         "actions": record.actions,
@@ -105,6 +108,7 @@ def from_line(line: str) -> Record:
         actions=actions,
         rewards=_list(fields, "rewards", float, "numbers", options.seats) if is_finished else None,
         deal=fields.get("deal"),
+        scoring=fields["scoring"] if isinstance(fields.get("scoring"), dict) else None,
     )
 
 

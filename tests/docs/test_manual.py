@@ -41,7 +41,9 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     lines = [line for line in lines if line.startswith("chinchon ")]
-    lines = [line for line in lines if not re.search(r"cuda|examples\.|_ppo", line)]  # run elsewhere
+    lines = [
+        line for line in lines if not re.search(r"cuda|examples\.|_ppo", line)
+    ]  # run elsewhere
     if "--out runs/first" not in "".join(lines):
         lines.insert(0, "chinchon train chinchon --out runs/first")
     if "games.jsonl" in page.read_text("utf-8"):

@@ -1,19 +1,24 @@
-"""Stable-Baselines3: many games as one `VecEnv`, and a policy on any of our networks."""
+"""Stable-Baselines3: many games as one `VecEnv`, a policy on any of our networks, and a loader."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from chinchon_env.envs.vector import SingleSeatVectorEnv
+from chinchon_env.errors import InputError
 from chinchon_env.optional import explain_missing_library
+from chinchon_env.spec.info import game_of
 
 with explain_missing_library():
     import torch
     from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
     from stable_baselines3.common.policies import BasePolicy
+    from stable_baselines3.common.save_util import load_from_zip_file
     from stable_baselines3.common.vec_env import VecEnv
     from torch import Tensor, nn
     from torch.distributions import Categorical
@@ -23,7 +28,7 @@ from ..networks.plain import Hooks
 from ..policy import Policy
 from . import inputs_of
 
-__all__ = ["NetworkPolicy", "VecGames"]
+__all__ = ["NetworkPolicy", "VecGames", "load"]
 
 Array = np.ndarray
 
@@ -195,3 +200,60 @@ class NetworkPolicy(MaskableActorCriticPolicy):
             "optimizer_kwargs",
         )
         return {name: getattr(self, name) for name in names} | {"lr_schedule": self._dummy_schedule}
+
+
+def load(path: str | Path, env: Any, seed: int = 0) -> Any:
+    """The loader of what `model.save` writes. It unpickles the file, which can run code.
+
+    The agent plays the legal move that a `MaskablePPO`, `PPO`, `A2C` or `DQN` rates highest. The
+    model must have been trained on the observations as they are, without `VecNormalize`.
+
+    Args:
+        path: the `.zip` file.
+        env: any environment of the game.
+        seed: is not used, as the agent draws nothing.
+    """
+    return _Agent(_policy_in(Path(path), Path(path).stat().st_mtime_ns), env)
+
+
+@lru_cache(maxsize=4)
+def _policy_in(path: Path, modified: int) -> Any:
+    saved: Any
+    weights: Any
+    saved, weights, _ = load_from_zip_file(path, device="cpu")
+    its_spaces = saved["observation_space"], saved["action_space"]
+    policy = saved["policy_class"](*its_spaces, lambda progress: 0.0, **saved["policy_kwargs"])
+    if hasattr(policy, "lstm_actor"):
+        raise InputError("it is recurrent, and needs a loader of your own that keeps its memory")
+    policy.load_state_dict(weights["policy"])
+    return policy.eval()
+
+
+class _Agent:
+    stateless = True
+
+    def __init__(self, policy: Any, env: Any) -> None:
+        game, seen, self._policy = game_of(env)[0], policy.observation_space, policy
+        self._parts = list(seen) if isinstance(seen, spaces.Dict) else None
+        size = (seen["observation"] if self._parts else seen).shape
+        self.extras = [name for name in self._parts or () if name in game.extras]
+        self.waits = policy.action_space.n == len(game.actions) + 1
+        if (size, policy.action_space.n - self.waits) != (
+            (game.observation.size,),
+            len(game.actions),
+        ):
+            raise InputError(
+                f"it has observations of {size} and {policy.action_space.n} actions, which are not "
+                f"those of {game.name}: say which game it plays, with --game"
+            )
+
+    def act(self, obs: dict[str, Array]) -> Any:
+        seen = {name: obs[name] for name in self._parts} if self._parts else obs["observation"]
+        inputs, is_batch = self._policy.obs_to_tensor(seen)
+        with torch.no_grad():
+            if hasattr(self._policy, "q_net"):
+                ratings = self._policy.q_net(inputs)
+            else:
+                ratings = self._policy.get_distribution(inputs).distribution.logits
+        actions = np.where(obs["action_mask"], ratings.numpy(), -np.inf).argmax(1)
+        return actions if is_batch else int(actions[0])

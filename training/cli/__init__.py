@@ -15,8 +15,8 @@ from typing import NoReturn
 from ..interrupts import INTERRUPTED, safe_interrupts
 
 COMMANDS = (
-    *("train", "sweep", "eval", "compare", "tournament", "crossplay", "exploit", "belief"),
-    *("play", "advise", "replay", "export", "bench"),
+    *("train", "sweep", "eval", "compare", "tournament", "crossplay", "curve", "score"),
+    *("exploit", "belief", "play", "advise", "replay", "export", "bench"),
 )
 _MISTAKE = 2
 
@@ -71,6 +71,8 @@ def _run(args: argparse.Namespace) -> int:
     except (*mistakes, OSError, MemoryError) as error:
         cause = printable(str(error)) or type(error).__name__
         print(f"chinchon {args.command}: {cause}", file=sys.stderr)
+        for note in getattr(error, "__notes__", ()):
+            print(printable(note), file=sys.stderr)
         return _MISTAKE
     return status
 

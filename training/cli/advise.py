@@ -2,7 +2,7 @@
 
 import argparse
 
-from .arguments import AGENT_HELP, add_game, count, setting
+from .arguments import AGENT_HELP, add_game, add_loader, count, setting
 from .play import EXPERT
 
 
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="replaces an assumption, whose key the answer names; may be repeated",
     )
     add_game(parser)
+    add_loader(parser)
     parser.add_argument("--line", type=count, help="the record's line (default: the first)")
     parser.add_argument("--move", type=count, help="the move's number, as replay shows it")
 
@@ -40,15 +41,16 @@ def _on_typed_position(args: argparse.Namespace) -> None:
     from chinchon_env.agents.resolve import find_agent
     from chinchon_env.spec.fields import table_as_written
 
-    from ..agents import game_for
+    from ..agents import game_for, spec_of
     from ..play.advice import advise_on_account
     from ..play.opinions import Adviser
 
     if args.line is not None or args.move is not None:
         raise argparse.ArgumentError(None, "--line and --move go with --record, not with --hand")
-    game, options = game_for([args.agent], args.game, dict(args.rule))
+    spec = spec_of(args.agent, loader=args.loader)
+    game, options = game_for([spec], args.game, dict(args.rule))
     facts = table_as_written(dict(args.fact))
-    adviser = Adviser(find_agent(args.agent, game), game, options)
+    adviser = Adviser(find_agent(spec, game), game, options)
     advise_on_account(adviser, game, options, args.hand, args.table, facts)
 
 
@@ -73,4 +75,4 @@ def _on_record(args: argparse.Namespace) -> None:
             None, f"say which decision with --move, from 1 to {len(record.actions)}"
         )
     move = len(record.actions) + 1 if args.move is None else args.move
-    advise_on_record(advisers(args.agent)(record), record, move)
+    advise_on_record(advisers(args.agent, args.loader)(record), record, move)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .settings import Reader, pair, value_of
 
-AGENT_HELP = "a baseline, pretrained, a run's folder, a checkpoint or .onnx file, or module:name"
+AGENT_HELP = "a baseline, pretrained, a run's folder, a model's file, module:name or openai:MODEL"
 
 
 def count(text: str) -> int:
@@ -47,19 +47,58 @@ def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
     parser.add_argument(
         "--seed", type=count, default=0, metavar="N", help="of the deals (default 0)"
     )
+    add_loader(parser)
+    parser.add_argument(
+        "--jobs", type=count, default=1, metavar="N", help="processes that play (default 1)"
+    )
+    add_output(parser)
+
+
+def add_loader(parser: argparse.ArgumentParser) -> None:
+    """`--loader`."""
+    parser.add_argument(
+        "--loader",
+        metavar="MODULE:NAME",
+        help="a function (path, env, seed) that makes an agent of each file that is not ours",
+    )
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    """`--json`."""
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def add_comparison(parser: argparse.ArgumentParser) -> None:
-    """`--sample` and `--report`."""
-    parser.add_argument("--sample", action="store_true", help="all policies draw their moves")
+def add_report(parser: argparse.ArgumentParser) -> None:
+    """`--report`."""
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page")
+
+
+def add_comparison(parser: argparse.ArgumentParser) -> None:
+    """The further arguments of the commands that only play."""
+    parser.add_argument("--sample", action="store_true", help="all policies draw their moves")
+    parser.add_argument(
+        "--concurrency",
+        type=count,
+        default=1,
+        metavar="N",
+        help="games that each job keeps in play, for a slow agent with a reset (default 1)",
+    )
+    parser.add_argument("--record", metavar="FILE", help="add the games to a file of records")
+    parser.add_argument("--resume", action="store_true", help="play only what --record lacks")
+    add_report(parser)
 
 
 def evaluation_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_evaluation` reads into `args`, as the keywords of the command's twin in Python."""
     games = {} if args.games is None else {"games": args.games}
-    return {"game": args.game, "rules": dict(args.rule), "seed": args.seed, "quiet": False} | games
+    flags = {name: getattr(args, name) for name in ("game", "seed", "loader", "jobs")}
+    return {"rules": dict(args.rule), "quiet": False} | flags | games
+
+
+def comparison_settings(args: argparse.Namespace, *own: str) -> dict[str, Any]:
+    """As `evaluation_settings`, with what `add_comparison` reads, and a command's `own` flags."""
+    names = ("sample", "concurrency", "record", "resume", *own)
+    return evaluation_settings(args) | {name: getattr(args, name) for name in names}
 
 
 def add_length(parser: argparse.ArgumentParser) -> None:

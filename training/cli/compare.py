@@ -2,7 +2,7 @@
 
 import argparse
 
-from .arguments import AGENT_HELP, add_comparison, add_evaluation, evaluation_settings
+from .arguments import AGENT_HELP, add_comparison, add_evaluation, comparison_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,5 +18,5 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.compare import compare
     from .output import deliver
 
-    own = {"sample": args.sample, "samples": args.samples, "curves": args.report is not None}
-    deliver(args, lambda: compare(args.a, args.b, args.against, **own, **evaluation_settings(args)))
+    settings = comparison_settings(args, "samples") | {"curves": args.report is not None}
+    deliver(args, lambda: compare(args.a, args.b, args.against, **settings))

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .arguments import AGENT_HELP, add_comparison, add_evaluation, evaluation_settings
+from .arguments import AGENT_HELP, add_comparison, add_evaluation, comparison_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,5 +18,4 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.crossplay import crossplay
     from .output import deliver
 
-    settings = evaluation_settings(args)
-    deliver(args, lambda: crossplay(args.agents, args.against, sample=args.sample, **settings))
+    deliver(args, lambda: crossplay(args.agents, args.against, **comparison_settings(args)))

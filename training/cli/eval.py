@@ -2,7 +2,7 @@
 
 import argparse
 
-from .arguments import AGENT_HELP, add_comparison, add_evaluation, evaluation_settings
+from .arguments import AGENT_HELP, add_comparison, add_evaluation, comparison_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--team", action="store_true", help="seat the agent as a whole team")
     parser.add_argument("--partner", metavar="AGENT", help="plays the rest of the agent's team")
     parser.add_argument("--samples", action="store_true", help="add each deal's reward to --json")
-    parser.add_argument("--record", metavar="FILE", help="add the games to a file of records")
     add_comparison(parser)
 
 
@@ -28,6 +27,5 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import evaluate
     from .output import deliver
 
-    own = ("precision", "sample", "team", "partner", "samples", "record")
-    settings = evaluation_settings(args) | {name: getattr(args, name) for name in own}
+    settings = comparison_settings(args, "precision", "team", "partner", "samples")
     deliver(args, lambda: evaluate(args.agent, args.against, **settings))

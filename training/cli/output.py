@@ -18,7 +18,8 @@ _FILES: dict[str, Any] = {"report": (PAGE, as_page), "csv": (RATINGS, as_csv)}
 def deliver(args: argparse.Namespace, work: Callable[[], Result]) -> None:
     """Check the files that `args` name, do the `work`, and give its result, also after Ctrl-C."""
     paths = {flag: getattr(args, flag, None) for flag in ("record", *_FILES)}
-    require_distinct({f"--{flag}": path for flag, path in paths.items()})
+    flags = {f"--{flag}": path for flag, path in paths.items()}
+    require_distinct({"FILE": getattr(args, "file", None), **flags})
     files = [
         (Output(path, kind), render)
         for flag, (kind, render) in _FILES.items()

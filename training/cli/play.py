@@ -3,7 +3,7 @@
 import argparse
 from contextlib import ExitStack, suppress
 
-from .arguments import AGENT_HELP, add_game, count
+from .arguments import AGENT_HELP, add_game, add_loader, count
 
 EXPERT = "builtin:expert"  # even beside a run of that name
 
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{AGENT_HELP}; once for all other seats, or once for each (default: expert)",
     )
     add_game(parser)
+    add_loader(parser)
     parser.add_argument("--seat", type=count, default=0, help="your seat (default: 0)")
     parser.add_argument(
         "--hint", default=EXPERT, metavar="AGENT", help="who gives hints (default: expert)"
@@ -32,13 +33,14 @@ def run(args: argparse.Namespace) -> None:
     from chinchon_env.records import RecordWriter
     from chinchon_env.spec import checks
 
-    from ..agents import game_for
+    from ..agents import game_for, spec_of
     from ..evaluation.entrants import as_played, named
     from ..play.interactive import InteractiveGame, Quit
     from ..play.opinions import Adviser
 
-    against = args.against or [EXPERT]
-    game, options = game_for([*against, args.hint], args.game, dict(args.rule))
+    given = [*(args.against or [EXPERT]), args.hint]
+    *against, hint = (spec_of(each, loader=args.loader) for each in given)
+    game, options = game_for([*against, hint], args.game, dict(args.rule))
     seat = checks.whole("--seat", args.seat, 0, options.seats - 1)
     games = checks.whole("--games", args.games, 1, checks.MAX_EPISODE)
     seed = checks.seed_or_entropy(args.seed)
@@ -53,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         other: seat_agent(source, game, options, seed + other)
         for other, source in zip(seats, sources, strict=False)
     }
-    helper = Adviser(find_agent(args.hint, game), game, options)
+    helper = Adviser(find_agent(hint, game), game, options)
 
     with ExitStack() as stack, suppress(Quit):
         writer = stack.enter_context(RecordWriter(args.record)) if args.record else None

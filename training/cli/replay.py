@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .arguments import AGENT_HELP, count
+from .arguments import AGENT_HELP, add_loader, count
 
 if TYPE_CHECKING:
     from chinchon_env.records import Record
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seat", type=count, help="show only what this seat knew")
     parser.add_argument("--agent", help=f"show its opinion of each decision: {AGENT_HELP}")
+    add_loader(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     from ..play.transcript import print_transcript
 
     records = _records(args)
-    adviser_for = advisers(args.agent) if args.agent else lambda record: None
+    adviser_for = advisers(args.agent, args.loader) if args.agent else lambda record: None
     if args.html is None:
         for line, record in records:
             print_transcript(line, record, args.seat, adviser_for(record))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .arguments import add_training, count, training_settings
+from .arguments import add_loader, add_training, count, training_settings
 from .settings import reader, variation
 
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--jobs", type=count, default=1, metavar="N", help="runs at once (default 1)"
     )
     add_training(parser)
+    add_loader(parser)
     parser.add_argument("--seed", type=count, metavar="N", help="that of seed_0; the rest count up")
     parser.add_argument(
         "--commands", action="store_true", help="train nothing, but print a command for each run"
@@ -68,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     name_ignored(variants_of(config, vary, args.seeds).values(), settings)
     how = {"vary": vary, "jobs": args.jobs, "imports": args.imports, "launch": not args.commands}
     try:
-        result = sweep(config, args.out, args.seeds, quiet=False, **how)
+        result = sweep(config, args.out, args.seeds, loader=args.loader, quiet=False, **how)
     except Interrupted as stop:
         show(stop.result)
         print("Stopped. Run the same command again to go on.", file=sys.stderr)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .arguments import AGENT_HELP, add_comparison, add_evaluation, evaluation_settings
+from .arguments import AGENT_HELP, add_comparison, add_evaluation, comparison_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,4 +19,4 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.tournament import tournament
     from .output import deliver
 
-    deliver(args, lambda: tournament(args.agents, sample=args.sample, **evaluation_settings(args)))
+    deliver(args, lambda: tournament(args.agents, **comparison_settings(args)))

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from .arguments import add_training, count, training_settings
+from .arguments import add_loader, add_training, count, training_settings
 from .settings import reader
 
 
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a TOML file, or a built-in config: chinchon, sasaki, ...")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
     add_training(parser)
+    add_loader(parser)
     parser.add_argument("--seed", type=count, metavar="N", help="of the deals and the weights")
     parser.add_argument("--resume", action="store_true", help="go on with the run in DIR")
 
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
             print("Resuming with the run's own config; --set changes it.", file=sys.stderr)
     name_ignored([config], settings)
     try:
-        folder = train(config, args.out, resume=args.resume)
+        folder = train(config, args.out, resume=args.resume, loader=args.loader)
     except KeyboardInterrupt:
         print("Stopped. Add --resume to go on from the last checkpoint.", file=sys.stderr)
         raise

@@ -1,5 +1,6 @@
 """Is one method better than another? Their seeds, against one opponent, on common deals."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,10 +13,11 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
 from ..agents import game_for, home_of, source_of
-from .arena import DEFAULT_GAMES, Arena
+from ..storage.loaded import Loader
+from .arena import DEFAULT_GAMES, Arena, Manner
+from .bands import Curve
 from .contrast import Contrast
-from .curves import Curve
-from .duel import MatchUp
+from .duel import AGENT, MatchUp
 from .entrants import details_of, distinct, listed
 from .results import Comparison, SeedScore, Verdict, whole
 from .score import Score
@@ -34,6 +36,11 @@ def compare(
     sample: bool = False,
     samples: bool = False,
     curves: bool = False,
+    loader: Loader | None = None,
+    jobs: int = 1,
+    concurrency: int = 1,
+    record: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     quiet: bool = True,
 ) -> Comparison:
     """Find by how much `a` does better than `b`, with an interval over seeds and deals.
@@ -49,13 +56,13 @@ def compare(
         sample: whether all trained policies draw their moves.
         samples: whether each entry of `results` also lists each deal's reward, as `samples`.
         curves: whether to score up to 12 checkpoints of each run, on the same games.
-        quiet: whether to do without a progress bar.
+        loader: as in `evaluate`, like `jobs`, `concurrency`, `record`, `resume` and `quiet`.
 
     Returns:
         What `chinchon compare --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the seeds
         that were scored as its attribute `result`, and no difference unless they all were.
     """
-    given = listed([a, b, BUILT_IN + "expert" if against is None else against], sample)
+    given = listed([a, b, BUILT_IN + "expert" if against is None else against], sample, loader)
     *specs, other = (spec for _, spec in given)
     sides = [side_of(spec) for spec in specs]
     found, options = _common_game([*sides[0].seeds, *sides[1].seeds], other, game, rules)
@@ -68,8 +75,9 @@ def compare(
     names = [first.name for first in distinct(firsts)]
     lines = [Curve(*each, found) for each in zip(names, sides, seeds, strict=True) if curves]
     sources = [*seeds[0], *seeds[1], *(source for line in lines for source in line.earlier)]
-    arena = Arena(found, options, [MatchUp(source, opponent) for source in sources], seed)
-    scores = {id(score.match_up.agent): score for score in arena.play(games, quiet).scores}
+    manner = Manner(jobs, concurrency, record, resume, quiet)
+    arena = Arena(found, options, [MatchUp(source, opponent) for source in sources], seed, manner)
+    scores = {id(score.match_up.agent): score for score in arena.play(games).scores}
 
     scored = [[scores[id(source)] for source in own if id(source) in scores] for own in seeds]
     result: Comparison = {
@@ -126,6 +134,7 @@ def _entry(side: str, score: Score, samples: bool) -> SeedScore:
         "details": details_of(source),
         **score.cell(),
         "win_rate": score.wins.value,
+        "agent_figures": score.figures_of[AGENT],
     }
     if samples:
         entry["samples"] = score.samples.tolist()

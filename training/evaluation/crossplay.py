@@ -1,16 +1,18 @@
 """How agents do with partners that they never trained with."""
 
+import os
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from chinchon_env.agents.spec import BUILT_IN, Spec, parse_agent
+from chinchon_env.agents.spec import BUILT_IN, Spec
 
-from ..agents import game_for, source_of
-from .arena import DEFAULT_GAMES, Arena
-from .duel import MatchUp
+from ..agents import game_for, source_of, spec_of
+from ..storage.loaded import Loader
+from .arena import DEFAULT_GAMES, Arena, Manner
+from .duel import AGENT, MatchUp
 from .entrants import Agents, details_of, distinct, listed, named, require_count
 from .results import CrossPlay, Estimate, whole
 from .score import Score
@@ -27,6 +29,11 @@ def crossplay(
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     sample: bool = False,
+    loader: Loader | None = None,
+    jobs: int = 1,
+    concurrency: int = 1,
+    record: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     quiet: bool = True,
 ) -> CrossPlay:
     """Score each agent with each as its partner, itself too, against one opponent.
@@ -40,22 +47,22 @@ def crossplay(
         games: for each agent and partner, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        quiet: whether to do without a progress bar.
+        loader: as in `evaluate`, like `jobs`, `concurrency`, `record`, `resume` and `quiet`.
 
     Returns:
         What `chinchon crossplay --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the
         cells that were finished as its attribute `result`, and no summary.
     """
-    sides = [(name, side_of(spec)) for name, spec in listed(agents, sample)]
+    sides = [(name, side_of(spec)) for name, spec in listed(agents, sample, loader)]
     seeds = [(name, spec) for name, side in sides for spec in side.seeds]
     require_count(size := len(seeds), "crossplay")
-    other = parse_agent(BUILT_IN + "expert" if against is None else against, sample or None)
+    other = spec_of(BUILT_IN + "expert" if against is None else against, sample or None, loader)
     found, options = game_for([*(spec for _, spec in seeds), other], game, rules)
     sources = distinct(named(source_of(spec, found), name) for name, spec in seeds)
     opponent = source_of(other, found)
     match_ups = [MatchUp(own, opponent, mate) for own, mate in product(sources, repeat=2)]
-    arena = Arena(found, options, match_ups, seed)
-    scores = arena.play(games, quiet).scores
+    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    scores = arena.play(games).scores
 
     names = [source.name for source in sources]
     cells: list[Estimate | None] = [score.reward.estimate() for score in scores]
@@ -68,9 +75,13 @@ def crossplay(
         "games": scores[0].cell()["games"] if scores else None,
         "matrix": [cells[start : start + size] for start in range(0, size**2, size)],
         "results": [
-            {"agent": own, "partner": mate, **cell}
-            for (own, mate), cell in zip(product(names, repeat=2), cells, strict=True)
-            if cell
+            {
+                "agent": own,
+                "partner": mate,
+                **score.reward.estimate(),
+                "agent_figures": score.figures_of[AGENT],
+            }
+            for (own, mate), score in zip(product(names, repeat=2), scores, strict=False)
         ],
         "partners": [],
         "self_play": None,

@@ -4,38 +4,50 @@ again teaches them nothing about it."""
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from chinchon_env.agents.player import copy_of, needs_instances, restart_generators
+from chinchon_env.agents.player import (
+    copy_of,
+    has_figures,
+    has_reset,
+    needs_instances,
+    restart_generators,
+)
 from chinchon_env.agents.protocol import Agent, is_stateless
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.agents.runner import Runner
-from chinchon_env.agents.spec import AgentSpec, Spec, parse_agent
+from chinchon_env.agents.spec import AgentSpec, Spec
 from chinchon_env.envs.aec import CardGameEnv, seat_agent
 from chinchon_env.errors import InputError, WrongTypeError, brief
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
-from ..agents import origin_of
+from ..agents import origin_of, spec_of
 from ..policy import Origin
 from ..seeds import MONITORING
+from ..storage.loaded import Loader
 from .results import Details
 
 MAX_AGENTS = 100
 Agents = Sequence[Spec] | Mapping[str, Spec]
 """Several agents: a list, or a dict that gives their names."""
+_GIVEN = WeakValueDictionary[int, Agent]()
 
 
-def listed(agents: Agents, sample: bool) -> list[tuple[str | None, AgentSpec]]:
+def listed(
+    agents: Agents, sample: bool, loader: Loader | None = None
+) -> list[tuple[str | None, AgentSpec]]:
     """Each of `agents`, after the name that a dict gives it. With `sample`, policies draw moves."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise WrongTypeError(f"agents must be a list or a dict of agents, not {brief(agents)}")
+    read = partial(spec_of, sample=sample or None, loader=loader)
     if isinstance(agents, Mapping):
-        return [(str(name), parse_agent(each, sample or None)) for name, each in agents.items()]
-    return [(None, parse_agent(each, sample or None)) for each in agents]
+        return [(str(name), read(each)) for name, each in agents.items()]
+    return [(None, read(each)) for each in agents]
 
 
 def require_count(agents: int, what: str) -> None:
@@ -72,30 +84,39 @@ def as_played(name: str, details: Details) -> str:
     return f"{name}+sample" if details.get("sample") and "+sample" not in name.lower() else name
 
 
-def isolated(
-    source: AgentSource, game: Game, options: Options
-) -> tuple[AgentSource, Origin | None]:
-    """A source that never gives an instance twice, and the origin of what it makes.
+class Entrant(NamedTuple):
+    """An agent that is ready for an evaluation.
 
-    Where `source` has only one object, copies play, and the object itself does not. An agent that
-    declares itself stateless needs none of this.
+    Attributes:
+        source: never gives an instance twice, unless the agent declares itself stateless. Where the
+            user gave only one object, copies play, and the object itself does not.
+        origin: that of a trained agent.
+        plays_alone: whether it has a `reset`.
     """
+
+    source: AgentSource
+    origin: Origin | None
+    plays_alone: bool
+
+
+def entrant_of(source: AgentSource, game: Game, options: Options) -> Entrant:
+    """The agent of a `source`, at a table of `game` under `options`."""
     env = CardGameEnv(game, **options.as_dict())
-    if is_stateless(first := source.make(env, 0)):
-        return source, origin_of(first)
-    is_one_object, given = first is source.make(env, 0), WeakValueDictionary[int, Agent]()
+    first = source.make(env, 0)
+    if not is_stateless(first) or has_reset(first) or has_figures(first):
+        source = replace(source, make=partial(_fresh, source, first is source.make(env, 0)))
+    return Entrant(source, origin_of(first), has_reset(first))
 
-    def make(env: Any, seed: int) -> Agent:
-        agent = source.make(env, seed)
-        if is_one_object:
-            restart_generators(agent := copy_of(agent, source.name), seed)
-        elif given.get(id(agent)) is agent:
-            raise needs_instances(source.name, "its factory gave an object that has already played")
-        with suppress(TypeError):  # a class with __slots__ may allow no weak reference
-            given[id(agent)] = agent
-        return agent
 
-    return replace(source, make=make), origin_of(first)
+def _fresh(source: AgentSource, is_one_object: bool, env: Any, seed: int) -> Agent:
+    agent = source.make(env, seed)
+    if is_one_object:
+        restart_generators(agent := copy_of(agent, source.name), seed)
+    elif _GIVEN.get(id(agent)) is agent:
+        raise needs_instances(source.name, "its factory gave an object that has already played")
+    with suppress(TypeError):  # a class with __slots__ may allow no weak reference
+        _GIVEN[id(agent)] = agent
+    return agent
 
 
 def try_agent(source: AgentSource, game: Game, options: Options) -> None:
@@ -104,7 +125,7 @@ def try_agent(source: AgentSource, game: Game, options: Options) -> None:
     The instance that is tried is thrown away, and the deal is none that is scored.
     """
     if source.kind != "baseline":  # one move of its search can take minutes
-        player = seat_agent(isolated(source, game, options)[0], game, options, 0, replays=1)
+        player = seat_agent(entrant_of(source, game, options).source, game, options, 0, replays=1)
         simulator = Simulator(game, [options], 1)
         simulator.start(simulator.all, 0, MONITORING - 1)
         Runner(simulator, [player]).turn(simulator.all)

@@ -10,8 +10,9 @@ from chinchon_env.agents.spec import BUILT_IN, Spec
 from chinchon_env.errors import InputError, brief
 
 from ..agents import game_for, source_of
-from .arena import DEFAULT_GAMES, MAX_GAMES, Arena
-from .duel import MatchUp
+from ..storage.loaded import Loader
+from .arena import DEFAULT_GAMES, MAX_GAMES, Arena, Manner
+from .duel import AGENT, OPPONENT, MatchUp
 from .entrants import Agents, details_of, distinct, listed, named
 from .results import Against, Evaluation, whole
 from .score import Score
@@ -32,7 +33,11 @@ def evaluate(
     team: bool = False,
     partner: Spec | None = None,
     samples: bool = False,
+    loader: Loader | None = None,
+    jobs: int = 1,
+    concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     quiet: bool = True,
 ) -> Evaluation:
     """Play an agent against each of some opponents, on the same deals.
@@ -52,7 +57,11 @@ def evaluate(
         team: whether the agent takes all the seats of a team.
         partner: who plays the other seats of the agent's team.
         samples: whether each entry of `results` also lists each deal's reward, as `samples`.
+        loader: opens the agents' files that are not ours, as in `load_agent`.
+        jobs: the number of processes that play. It does not change the result.
+        concurrency: the games that each job keeps in play, where an agent has a `reset`.
         record: a file of records to add the games to.
+        resume: whether to play only the games that `record` lacks.
         quiet: whether to do without a progress bar.
 
     Returns:
@@ -66,8 +75,8 @@ def evaluate(
     if isinstance(against, str) or not isinstance(against, Sequence | Mapping):
         against = [] if against is None else [against]
     own, opponents = (
-        listed([agent] if partner is None else [agent, partner], sample),
-        listed(against, sample),
+        listed([agent] if partner is None else [agent, partner], sample, loader),
+        listed(against, sample, loader),
     )
     found, options = game_for([spec for _, spec in own + opponents], game, rules)
     opponents = opponents or listed([BUILT_IN + n for n in ("random", *found.baselines)], False)
@@ -78,10 +87,8 @@ def evaluate(
     match_ups = [MatchUp(sources[0], other, mate, team) for other in distinct(sources[len(own) :])]
 
     more = partial(_deals_to_precision, precision, games) if precision else None
-    arena = Arena(found, options, match_ups, seed)
-    arena.play(
-        DEFAULT_GAMES if games is None else games, quiet, keep=samples, more=more, record=record
-    )
+    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    arena.play(DEFAULT_GAMES if games is None else games, keep=samples, more=more)
     return whole(evaluation_of(arena, match_ups[0], sample, precision, samples))
 
 
@@ -97,15 +104,18 @@ def evaluation_of(
         **arena.setting("eval", sample),
         "agent": first.agent.name,
         "details": details_of(first.agent),
-        "seating": "team" if first.team else "partner" if first.partner else "rotation",
+        "seating": first.seating,
         "partner": first.partner.name if first.partner else None,
         "partner_details": details_of(first.partner) if first.partner else None,
         "precision": precision,
-        "results": [_entry(score, precision, samples) for score in arena.scores + arena.unfinished],
+        "results": [
+            entry_of(score, precision, samples) for score in arena.scores + arena.unfinished
+        ],
     }
 
 
-def _entry(score: Score, precision: float | None, samples: bool) -> Against:
+def entry_of(score: Score, precision: float | None, samples: bool) -> Against:
+    """A `score` as an entry of `results`. The other arguments are `evaluate`'s."""
     entry: Against = {
         "against": score.match_up.against.name,
         "opponent": details_of(score.match_up.against),
@@ -117,6 +127,8 @@ def _entry(score: Score, precision: float | None, samples: bool) -> Against:
         "draw_rate": score.draws.value,
         "rotation_gain": score.rotation_gain,
         "figures": score.figures(),
+        "agent_figures": score.figures_of[AGENT],
+        "opponent_figures": score.figures_of[OPPONENT],
         "precision_reached": None if precision is None else _excess(score, precision) <= 1,
     }
     if samples:

@@ -2,6 +2,11 @@
 
 from typing import Any, NotRequired, TypedDict, TypeVar
 
+from chinchon_env.spec.game import Game
+from chinchon_env.spec.options import Options
+
+from ..machine import versions
+
 FORMAT = 1
 Details = dict[str, Any]
 """What it takes to find an agent again: its `kind`, and such as its `file` and `sha256`."""
@@ -21,10 +26,10 @@ class Result(TypedDict):
     game: str
     environment: str
     rules: dict[str, Any]
-    seed: int
-    seed_text: str
-    first_episode: int
-    first_episode_text: str
+    seed: int | None
+    seed_text: str | None
+    first_episode: int | None
+    first_episode_text: str | None
     versions: dict[str, str]
     sample: bool
     away: list[str]
@@ -42,7 +47,10 @@ class Against(Estimate):
     draw_rate: float
     rotation_gain: float | None
     figures: dict[str, dict[str, Any]]
+    agent_figures: dict[str, float]
+    opponent_figures: dict[str, float]
     precision_reached: bool | None
+    rotated: NotRequired[bool]
     samples: NotRequired[list[float]]
 
 
@@ -54,6 +62,10 @@ class Evaluation(Result):
     partner_details: Details | None
     precision: float | None
     results: list[Against]
+
+
+class Recorded(Evaluation):
+    warnings: list[str]
 
 
 class Exploitation(Evaluation):
@@ -75,6 +87,7 @@ class Rating(TypedDict):
     behind_best: float
     behind_best_ci95: list[float]
     best_share: float
+    agent_figures: dict[str, float]
 
 
 class Tournament(Result):
@@ -87,6 +100,7 @@ class Tournament(Result):
 class Pairing(Estimate):
     agent: str
     partner: str
+    agent_figures: dict[str, float]
 
 
 class Partner(Estimate):
@@ -122,6 +136,7 @@ class SeedScore(Cell):
     agent: str
     details: Details
     win_rate: float
+    agent_figures: dict[str, float]
     samples: NotRequired[list[float]]
 
 
@@ -157,6 +172,45 @@ class Comparison(Result, Verdict):
     results: list[SeedScore]
     curves: list[CurvePoint]
     bands: list[CurvePoint]
+
+
+class Stage(Cell):
+    """A checkpoint's score."""
+
+    agent: str
+    steps: int
+    details: Details
+    win_rate: float
+    agent_figures: dict[str, float]
+
+
+class StrengthCurve(Result):
+    against: str
+    opponent: Details
+    curve: list[Stage]
+    best: Stage | None
+    fresh_episode_text: str
+
+
+def setting(
+    kind: str, game: Game, options: Options, seed: int | None, first_episode: int | None
+) -> Result:
+    """The start of a whole result of this `kind`. A file of records may have no one `seed`."""
+    return {
+        "format": FORMAT,
+        "kind": kind,
+        "partial": False,
+        "game": game.name,
+        "environment": game.version,
+        "rules": options.as_dict(),
+        "seed": seed,
+        "seed_text": None if seed is None else str(seed),  # JavaScript rounds numbers above 2**53
+        "first_episode": first_episode,
+        "first_episode_text": None if first_episode is None else str(first_episode),
+        "versions": versions(),
+        "sample": False,
+        "away": [],
+    }
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 """A round robin on common deals, with ratings."""
 
+import os
 from collections.abc import Mapping
 from itertools import combinations, permutations
 from typing import Any
@@ -11,11 +12,12 @@ from chinchon_env.agents.spec import AgentSpec
 from chinchon_env.spec.game import Game
 
 from ..agents import game_for, source_of
-from .arena import DEFAULT_GAMES, Arena
+from ..storage.loaded import Loader
+from .arena import DEFAULT_GAMES, Arena, Manner
 from .duel import MatchUp
 from .entrants import Agents, details_of, distinct, listed, named, require_count
 from .results import Cell, Rating, Tournament, whole
-from .score import Score
+from .score import Score, summed
 from .statistics import behind_the_best, mean_of
 
 Array = np.ndarray
@@ -30,6 +32,11 @@ def tournament(
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     sample: bool = False,
+    loader: Loader | None = None,
+    jobs: int = 1,
+    concurrency: int = 1,
+    record: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     quiet: bool = True,
 ) -> Tournament:
     """Play each agent in one seat against each other agent in the rest, and rate them.
@@ -44,21 +51,22 @@ def tournament(
         games: in each pairing, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        quiet: whether to do without a progress bar.
+        loader: as in `evaluate`, like `jobs`, `concurrency`, `record`, `resume` and `quiet`.
 
     Returns:
         What `chinchon tournament --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the
         cells that were played as its attribute `result`, and no ratings.
     """
-    entries = listed(agents, sample)
+    entries = listed(agents, sample, loader)
     require_count(sum(_count(spec) for _, spec in entries), "a tournament")
     found, options = game_for([spec for _, spec in entries], game, rules)
     entrants = distinct(each for entry in entries for each in _entrants(*entry, found))
     require_count(size := len(entrants), "a tournament")
     is_mirrored = options.seats == 2  # then a match-up's reverse is the same games
     pairs = list((combinations if is_mirrored else permutations)(range(size), 2))
-    arena = Arena(found, options, [MatchUp(entrants[i], entrants[j]) for i, j in pairs], seed)
-    scores = arena.play(games, quiet).scores
+    match_ups = [MatchUp(entrants[i], entrants[j]) for i, j in pairs]
+    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    scores = arena.play(games).scores
 
     table: list[list[Cell | None]] = [[None] * size for _ in entrants]
     for (i, j), score in zip(pairs, scores + arena.unfinished, strict=False):
@@ -125,6 +133,9 @@ def _ratings(names: list[str], scores: dict[tuple[int, int], Score], seed: int) 
             "behind_best": float(ratings.max() - ratings[i]),
             "behind_best_ci95": behind[i],
             "best_share": float(chances[i]),
+            "agent_figures": summed(
+                score.figures_of[pair.index(i)] for pair, score in scores.items() if i in pair
+            ),
         }
         for i in np.argsort(-ratings, kind="stable")
     ]

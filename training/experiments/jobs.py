@@ -40,6 +40,7 @@ class Job:
     config: Config
     seed: int
     imports: Sequence[str]
+    loader: str | None
     status: str = "waiting"
     """Then `running`, and `finished`, `failed` or `stopped`."""
     error: str | None = None
@@ -51,6 +52,7 @@ class Job:
         ]
         command = ["chinchon", "train", paths[0], "--out", paths[1], "--seed", str(self.seed)]
         command += ["--resume", *(word for name in self.imports for word in ("--import", name))]
+        command += ["--loader", self.loader] if self.loader else []
         entry = {"variant": self.variant, "seed": self.seed, "seed_text": str(self.seed)}
         entry |= {"folder": str(self.folder), "status": self.status, "error": self.error}
         return entry | {"log": str(self.folder / LOG), "command": command}
@@ -65,7 +67,8 @@ class Job:
     def start(self, leash: str) -> "subprocess.Popen[bytes]":
         """Begin the run, or go on with it. It saves and stops when the lock `leash` is freed."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        arguments = [leash, str(self.config_file), str(self.folder), str(self.seed), *self.imports]
+        arguments = [leash, str(self.config_file), str(self.folder), str(self.seed)]
+        arguments += [self.loader or "", *self.imports]
         with (self.folder / LOG).open("ab") as log:
             command = [sys.executable, "-P", "-m", __name__, *arguments]
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
@@ -150,14 +153,15 @@ def _stop_with_the_sweep(leash: str) -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _train(leash: str, config_file: str, folder: str, seed: str, *imports: str) -> int:
+def _train(leash: str, config_file: str, folder: str, seed: str, loader: str, *imports: str) -> int:
     gc.freeze()  # or collecting torch's objects would add a second to stopping
     threading.Thread(target=_stop_with_the_sweep, args=[leash], daemon=True).start()
     for module in imports:
         import_users_module(module)
     try:
         with locked(Path(folder, ".sweep.lock"), _SECONDS_TO_SAVE):  # as a killed sweep's run may
-            train(load_config(Path(config_file), seed=int(seed)), folder, resume=True, quiet=True)
+            config = load_config(Path(config_file), seed=int(seed))
+            train(config, folder, resume=True, quiet=True, loader=loader or None)
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0

@@ -1,5 +1,6 @@
 """A local best response (Lisý and Bowling 2017, arXiv 1612.07547): a search against one agent."""
 
+from functools import partial
 from typing import Any
 
 from chinchon_env.agents.resolve import AgentSource
@@ -56,15 +57,16 @@ def local_response(
     if is_quick and hasattr(agent, "probs"):
         # Other deals, so that this choice cannot flatter the score.
         arena = Arena(game, options, [MatchUp(trained, target)], config.seed ^ 1)
-        if not arena.play(_GAMES_TO_CHOOSE).scores:
-            raise KeyboardInterrupt
-        base = trained if arena.scores[0].reward.value > 0 else target
+        base = trained if arena.score(_GAMES_TO_CHOOSE).reward.value > 0 else target
+    make = partial(_searching, base, scorer, target if is_quick else None)
+    return AgentSource("local best response", "search", make, searches=True)
 
-    def make(env: Any, seed: int) -> Search:
-        policy, opponent = base.make(env, seed), target.make(env, seed) if is_quick else None
-        return Search(policy, env, seed, belief=scorer and Belief(scorer, env), opponent=opponent)
 
-    return AgentSource("local best response", "search", make)
+def _searching(
+    base: AgentSource, scorer: Any, target: AgentSource | None, env: Any, seed: int
+) -> Search:
+    policy, opponent = base.make(env, seed), target and target.make(env, seed)
+    return Search(policy, env, seed, belief=scorer and Belief(scorer, env), opponent=opponent)
 
 
 def is_search(agent: Any) -> bool:

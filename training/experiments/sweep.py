@@ -37,6 +37,7 @@ def sweep(
     *,
     jobs: int = 1,
     imports: Sequence[str] = (),
+    loader: str | None = None,
     launch: bool = True,
     quiet: bool = True,
 ) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def sweep(
             may be the same method.
         jobs: the number of runs at once. Runs by the clock need a core for each of their threads.
         imports: the modules that register the config's network and algorithm.
+        loader: the `module:name` that opens opponents' files that are not ours.
         launch: if false, only the variants' configs are written, for a scheduler to run.
         quiet: whether to do without a progress bar.
 
@@ -73,12 +75,20 @@ def sweep(
                 f"{needed} threads at once would share {cores()} cores, so runs by the clock would "
                 "get unequal computing: give fewer --jobs, or train by --steps"
             )
-    _check_variants(variants, launch)
+    _check_variants(variants, launch, loader)
     _write_plan(folder, variants, seeds)
 
     # Seed by seed, so that a sweep that is cut short has as many runs of each variant.
     runs = [
-        Job(name, folder / f"{name}.toml", folder / name / f"seed_{k}", own, own.seed + k, imports)
+        Job(
+            name,
+            folder / f"{name}.toml",
+            folder / name / f"seed_{k}",
+            own,
+            own.seed + k,
+            imports,
+            loader,
+        )
         for k, (name, own) in product(range(seeds), variants.items())
     ]
 
@@ -115,12 +125,12 @@ def variants_of(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -
     return variants
 
 
-def _check_variants(variants: Mapping[str, Config], run_here: bool) -> None:
+def _check_variants(variants: Mapping[str, Config], run_here: bool, loader: str | None) -> None:
     """Refuse one that cannot run, and two that would learn the same."""
     methods: dict[str, dict[str, Any]] = {}
     for name, config in variants.items():
         with _naming(name):
-            method = method_of(check_config(config, run_here))
+            method = method_of(check_config(config, run_here, loader))
         if other := next((each for each in methods if methods[each] == method), None):
             ours, theirs = config.as_dict(), variants[other].as_dict()
             reasons = [

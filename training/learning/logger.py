@@ -10,9 +10,8 @@ from tqdm import tqdm
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.errors import printable
 
-from ..evaluation.duel import Duel, MatchUp
-from ..evaluation.entrants import isolated
-from ..evaluation.score import Score
+from ..evaluation.arena import Arena
+from ..evaluation.duel import MatchUp
 from ..policy import Policy
 from ..seeds import MONITORING
 from ..storage.metrics import Line, MetricsWriter
@@ -87,13 +86,9 @@ class RunLogger:
         learner, config = self._learner, self._learner.config
         game, options = learner.model.game, config.options()[0]
         policy = partial(Policy, learner.model, sample=learner.algorithm.draws_moves)
-        against, _ = isolated(learner.sources[config.monitor], game, options)
+        against = learner.sources[config.monitor]
         match_up = MatchUp(AgentSource("the learner", "checkpoint", policy), against)
-        duel, score = (
-            Duel(game, options, match_up, config.seed, MONITORING),
-            Score(game, options, match_up),
-        )
-        for played in duel.play(score.deals_for(config.monitor_games)):
-            score.add(played)
+        arena = Arena(game, options, [match_up], config.seed, first_episode=MONITORING)
+        score = arena.score(config.monitor_games)
         low, high = score.reward.interval()
         return {"score": score.reward.value, "score_low": low, "score_high": high}

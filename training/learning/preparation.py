@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from chinchon_env.agents.resolve import AgentSource, find_agent
-from chinchon_env.agents.spec import AgentSpec, Spec, parse_agent
+from chinchon_env.agents.spec import AgentSpec, Spec
 from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.registry import find_game
 
-from ..agents import checkpoint_of, shipped_for
+from ..agents import checkpoint_of, shipped_for, spec_of
 from ..config import MAX_TABLES, Config
 from ..evaluation.entrants import try_agent
 from ..networks.model import Architecture
 from ..storage.checkpoint import Checkpoint, decode_checkpoint
+from ..storage.loaded import Loader
 from ..storage.runs import RunFolder, open_run
 from .algorithms import ALGORITHMS
 from .distributed import Distributed, join_processes
@@ -29,7 +30,7 @@ Agents = Mapping[str, Spec | AgentSource]
 _log = logging.getLogger(__name__)
 
 
-def check_config(config: Config, runs_here: bool = True) -> Config:
+def check_config(config: Config, runs_here: bool = True, loader: Loader | None = None) -> Config:
     """Raise what `train` would raise of a new run, and give the config that the run would have.
 
     Another machine's run may have a device, and more memory, than this one.
@@ -37,7 +38,9 @@ def check_config(config: Config, runs_here: bool = True) -> Config:
     config, start = _new_run(config)
     tried = config if runs_here else config.changed({"device": "cpu", "games": MAX_TABLES})
     with join_processes(tried.device) as distributed:
-        Learner(tried, distributed, _tried_agents(tried, {}, {}), start, runs_here=runs_here)
+        Learner(
+            tried, distributed, _tried_agents(tried, {}, loader, {}), start, runs_here=runs_here
+        )
     return config
 
 
@@ -46,6 +49,7 @@ def prepare(
     folder: Path,
     resume: bool,
     agents: Agents,
+    loader: Loader | None,
     distributed: Distributed,
     stack: ExitStack,
 ) -> tuple[Learner, RunFolder | None]:
@@ -64,7 +68,7 @@ def prepare(
 
     tried = config if distributed.leads else config.changed({"monitor": ""})
     hashes = start.header.get("inputs", {}) if start and resumes else {}
-    learner = Learner(config, distributed, _tried_agents(tried, agents, hashes), start)
+    learner = Learner(config, distributed, _tried_agents(tried, agents, loader, hashes), start)
     first = json.loads(distributed.exchange(json.dumps(learner.inputs).encode())[0])
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
@@ -108,14 +112,13 @@ def _same_run(asked: Config, resumed: Checkpoint) -> Config:
 
 
 def _tried_agents(
-    config: Config, given: Agents, hashes: Mapping[str, str]
+    config: Config, given: Agents, loader: Loader | None, hashes: Mapping[str, str]
 ) -> dict[str, AgentSource]:
     """Each name is resolved once, so that a run which goes on training cannot change under us."""
     game, sources = find_game(config.game), {}
     for name in filter(None, dict.fromkeys([*config.other_agents(), config.monitor])):
-        agent = (
-            given[name] if name in given else _as_it_was(parse_agent(name), game, hashes.get(name))
-        )
+        if (agent := given.get(name)) is None:
+            agent = _as_it_was(spec_of(name, loader=loader), game, hashes.get(name))
         sources[name] = find_agent(agent, game)
         try_agent(sources[name], game, config.options()[0])
     return sources

@@ -15,6 +15,7 @@ from chinchon_env.errors import WrongTypeError, brief
 
 from ..config import Config
 from ..interrupts import StopRequests
+from ..storage.loaded import Loader
 from ..storage.runs import DIVERGED
 from .distributed import RankLostError, join_processes
 from .learner import Learner
@@ -37,6 +38,7 @@ def train(
     quiet: bool = False,
     callbacks: Sequence[Callback] = (),
     agents: Mapping[str, Any] | None = None,
+    loader: Loader | None = None,
 ) -> Path:
     """Train an agent. Under `torchrun`, every rank calls this.
 
@@ -51,6 +53,7 @@ def train(
             with that update's line of metrics. If one returns False, training saves and stops.
             If one raises, training saves, and you get that exception.
         agents: objects or factories that some names in `opponents` or `monitor` stand for.
+        loader: opens the files in `opponents` or `monitor` that are not ours, as in `load_agent`.
 
     Returns:
         The run's folder, which is itself an agent.
@@ -61,7 +64,7 @@ def train(
     with ExitStack() as stack:
         stack.enter_context(tuned_for_training(config.threads))
         distributed = stack.enter_context(join_processes(config.device))
-        learner, run = prepare(config, folder, resume, agents or {}, distributed, stack)
+        learner, run = prepare(config, folder, resume, agents or {}, loader, distributed, stack)
         try:
             logger = RunLogger(learner, run, stack, quiet) if run else None
             failure = _Loop(learner, logger, callbacks, StopRequests(stack)).run()

@@ -12,6 +12,7 @@ from chinchon_env.records import Record
 from chinchon_env.records.playback import dealt, play_back
 from chinchon_env.spec.registry import find_game
 
+from ..agents import spec_of
 from .opinions import Adviser, Opinion
 
 Viewer = int | None
@@ -35,9 +36,9 @@ class Frame(NamedTuple):
     """What is played next. There is none in a deal's result, or where the record ends."""
 
 
-def advisers(spec: str) -> Callable[[Record], Adviser]:
+def advisers(agent: str, loader: str | None) -> Callable[[Record], Adviser]:
     """Seats an agent afresh for each record, and reads it only once."""
-    source_for = cache(partial(find_agent, spec))
+    source_for = cache(partial(find_agent, spec_of(agent, loader=loader)))
 
     def adviser_for(record: Record) -> Adviser:
         game = find_game(record.game)

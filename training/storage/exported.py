@@ -1,4 +1,4 @@
-"""An ONNX model from `export`, as the back end of a policy. It needs onnxruntime, and not torch."""
+"""An ONNX model, from `export` or not, as the back end of a policy. It needs no torch."""
 
 import hashlib
 import json
@@ -17,6 +17,7 @@ from ..policy import Origin
 Array = np.ndarray
 FORMAT, MAX_BYTES = 2, 2**31
 OUTPUTS = {"probs": "probabilities", "memory": "next_memory"}
+_OTHERWISE = "Give any other model a --loader"
 _NUMPY_NAMES = {"float": "float32", "double": "float64"}
 
 
@@ -27,12 +28,24 @@ def session_of(raw: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(raw, settings, ["CPUExecutionProvider"])
 
 
+def is_export(path: Path) -> bool:
+    """Whether `export` wrote the file at `path`."""
+    try:
+        return ExportedModel(path).origin is not None
+    except InputError:
+        return False
+
+
 class ExportedModel:
-    """The file at `path`, read once. A pickle of it holds the file's bytes, `raw`."""
+    """The file at `path`, read once. A pickle of it holds the file's bytes, `raw`.
 
-    rows_at_once = 256
+    A model that lacks our metadata has no `origin`, and no `game` until `check_game`.
+    """
 
-    def __init__(self, path: Path, raw: bytes | None = None) -> None:
+    game: Game
+    origin: Origin | None = None
+
+    def __init__(self, path: Path, raw: bytes | None = None, game: Game | None = None) -> None:
         if raw is None and path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is not an ONNX model of at most 2 GiB")
         self.path, self.name, self._raw = path, str(path), raw or path.read_bytes()
@@ -46,18 +59,21 @@ class ExportedModel:
         if metadata.get("format", "1") not in ("1", str(FORMAT)) and "game" in metadata:
             raise InputError(f"{path} needs a newer version of chinchon-env")
         try:
-            self._read_description(metadata)
+            self._read_inputs(metadata)
+            if "game" in metadata and "rules" in metadata:
+                self._read_description(metadata)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(
-                f"{path} is not a model from chinchon export: its description is lacking "
-                f"({error!r}). Give another model as a factory, module:name"
+                f"{path} is not a model as docs/pipelines.md describes it ({error!r}). {_OTHERWISE}"
             ) from None
+        if game:
+            self.check_game(game)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.path, self._raw)
+        return type(self), (self.path, self._raw, getattr(self, "game", None))
 
     def _read_description(self, metadata: dict[str, str]) -> None:
         """Version 1 has only the first of the tables, and says nothing of deals or of its play."""
@@ -71,7 +87,9 @@ class ExportedModel:
         )
         self.origin = Origin(self.game.name, tables[0], tables, dict(learnt), samples)
 
+    def _read_inputs(self, metadata: dict[str, str]) -> None:
         inputs = {each.name: each for each in self._session.get_inputs()}
+        self.rows_at_once = 1 if any(each.shape[:1] == [1] for each in inputs.values()) else 256
         kinds = {name: each.type[len("tensor(") : -1] for name, each in inputs.items()}
         self._types = {name: np.dtype(_NUMPY_NAMES.get(kind, kind)) for name, kind in kinds.items()}
         self.reads = tuple(n for n in inputs if n not in ("observation", "action_mask", "memory"))
@@ -81,8 +99,30 @@ class ExportedModel:
             self._blank = row.reshape(inputs["memory"].shape[1:])
 
     def check_game(self, game: Game) -> None:
-        if self._version != game.version:
+        if self.origin is None:
+            self._check_shapes(game)
+            self.game = game
+        elif self._version != game.version:
             raise InputError(f"{self.path} is a model for {self._version}, not for {game.version}")
+
+    def _check_shapes(self, game: Game) -> None:
+        wanted = {name: list(space.shape) for name, space in game.extras.items()}
+        wanted |= {"observation": [game.observation.size], "action_mask": [len(game.actions)]}
+        found = {each.name: each.shape[1:] for each in self._session.get_inputs()}
+        outputs = {each.name: each.shape[1:] for each in self._session.get_outputs()}
+        needed = [*OUTPUTS.values()][: 1 + self.is_recurrent]
+        if "observation" not in found or {*found} - {*wanted, "memory"} or {*needed} - {*outputs}:
+            raise InputError(
+                f"{self.path} takes {', '.join(found)} and gives {', '.join(outputs)}, but must "
+                f"take observation and action_mask, and give probabilities. {_OTHERWISE}"
+            )
+        wanted["probabilities"] = wanted["action_mask"]
+        for name, shape in (found | {"probabilities": outputs["probabilities"]}).items():
+            if name in wanted and {*map(type, shape)} == {int} and shape != wanted[name]:
+                raise InputError(
+                    f"{self.path} has {name} of {shape} a row, and {game.name} has "
+                    f"{wanted[name]}: say which game it plays, with --game"
+                )
 
     def blank_memory(self) -> Array:
         return self._blank
@@ -93,4 +133,7 @@ class ExportedModel:
         found = dict(zip(OUTPUTS, outputs, strict=False))
         if not np.isfinite(found["probs"]).all():
             raise InputError(f"{self.path} gave probabilities that are not numbers")
-        return found | {"probs": found["probs"] * (obs["action_mask"] != 0)}
+        probs = found["probs"] * (obs["action_mask"] != 0)
+        if (probs < 0).any() or not probs.any(1).all():
+            raise InputError(f"{self.path} gave probabilities below 0, or none for a legal move")
+        return found | {"probs": probs / probs.sum(1, keepdims=True)}

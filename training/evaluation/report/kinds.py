@@ -1,6 +1,6 @@
 """The outline of each kind of result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from chinchon_env.display.scene import counted
@@ -8,7 +8,16 @@ from chinchon_env.spec.registry import find_game
 
 from ...kits import kit_of
 from ..entrants import as_played
-from ..results import Comparison, CrossPlay, Details, Evaluation, Exploitation, Result, Tournament
+from ..results import (
+    Comparison,
+    CrossPlay,
+    Details,
+    Evaluation,
+    Exploitation,
+    Result,
+    StrengthCurve,
+    Tournament,
+)
 from .cells import chance, label, letter, reward, with_interval
 from .outline import Bars, Curves, Outline, Table, checkpoints
 
@@ -18,8 +27,15 @@ _METHODS = {"trained": "The trained response", "search": "A local best response,
 
 def outline_of(result: Any) -> Outline:
     """That of any `result`."""
-    kinds = {"eval": _evaluation, "exploit": _exploitation, "tournament": _tournament}
-    return (kinds | {"compare": _comparison, "crossplay": _crossplay})[result["kind"]](result)  # type: ignore[operator]
+    kinds: dict[str, Callable[[Any], Outline]] = {
+        "eval": _evaluation,
+        "exploit": _exploitation,
+        "tournament": _tournament,
+        "crossplay": _crossplay,
+        "compare": _comparison,
+        "curve": _strength,
+    }
+    return kinds[result["kind"]](result)
 
 
 def _evaluation(result: Evaluation) -> Outline:
@@ -43,7 +59,12 @@ def _evaluation(result: Evaluation) -> Outline:
         estimates = [duel["figures"][figure.name] for duel in duels]
         cells = [with_interval(each["value"], each["ci95"], form) for each in estimates]
         rows.append([figure.name.replace("_", " "), *cells])
-    alerts = [
+    for whose in ("agent", "opponent"):
+        own: list[Any] = [duel.get(f"{whose}_figures", {}) for duel in duels]
+        for name in dict.fromkeys(name for each in own for name in each):
+            rows.append([f"{whose}'s {name}", *(f"{each.get(name, 0):,.12g}" for each in own)])
+    alerts = [f"{warning}." for warning in result.get("warnings", ())]  # type: ignore[attr-defined]
+    alerts += [
         f"The precision of {result['precision']:g} was not reached against {d['against']}: "
         f"{d['games']:,} games gave +-{(d['ci95'][1] - d['ci95'][0]) / 2:.3g}."
         for d in duels
@@ -205,6 +226,33 @@ def _curves(result: Comparison) -> Iterator[Curves]:
             yield Curves(f"Learning curves, by {axis}", x_name, lines, note)  # type: ignore[arg-type]
 
 
+def _strength(result: StrengthCurve) -> Outline:
+    stages, best, opponent = (
+        result["curve"],
+        result["best"],
+        (result["against"], result["opponent"]),
+    )
+    title, findings = f"Strength against {as_played(*opponent)}", []
+    if best:
+        findings = [
+            f"The best is {label(best['agent'], best['details'])}. It gets {reward(best)} in "
+            f"{best['games']:,} games on fresh deals: quote that, and not its row in the table, "
+            "which was chosen for being the highest."
+        ]
+    rows = [["checkpoint", "steps", "mean reward", "win rate"]] + [
+        [each["details"]["file"], f"{each['steps']:,}", reward(each), f"{each['win_rate']:.1%}"]
+        for each in stages
+    ]
+    line: list[Sequence[float]] = [[s["steps"], s["mean_reward"], *s["ci95"]] for s in stages]
+    sections: list[Table | Curves] = [Curves(title, "steps", {"": line}), Table(title, rows)]
+    agents = [*((each["agent"], each["details"]) for each in stages), opponent]
+    notes = [f"Each checkpoint played the same {each['games']:,} games." for each in stages[:1]]
+    notes += [*checkpoints([opponent]), _OVER_DEALS, *_seating(result, "rotation")]
+    return Outline(
+        title, agents, [], findings, notes, sections if stages else [], _runs(agents[:-1])
+    )
+
+
 def _matrix(
     title: str, agents: list[Details], cells: Sequence[Sequence[Any]], word: str, games: int
 ) -> Table:
@@ -228,7 +276,7 @@ def _seating(result: Result, seating: str) -> list[str]:
         "team": "The agent plays one whole team, then the other; rewards are its total / 2.",
         "rotation": "The other seats are the agent's partners as well as its opponents.",
     }
-    return [how[seating]]
+    return [how.get(seating, how["rotation"])]
 
 
 def _runs(agents: Sequence[tuple[str, Details]]) -> list[str]:

@@ -60,7 +60,8 @@ def heading(result: Result) -> str:
     defaults = find_game(result["game"]).options().as_dict()
     changed = [f"{k}={v}" for k, v in result["rules"].items() if v != defaults[k]]
     away = f"; not trained on these rules: {', '.join(result['away'])}" if result["away"] else ""
-    return f"{result['game']}, {', '.join(changed) or 'default rules'}, seed {result['seed']}{away}"
+    seed = "several seeds" if result["seed"] is None else f"seed {result['seed']}"
+    return f"{result['game']}, {', '.join(changed) or 'default rules'}, {seed}{away}"
 
 
 def alerts(result: Result, outline: Outline) -> list[str]:

@@ -3,7 +3,7 @@
 from chinchon_env.display.presenter import Presenter
 
 from ..words import WORDS
-from . import picture, position, scene, text
+from . import account, picture, position, scene, text
 
 PRESENTER = Presenter(
     scene=scene.scene,
@@ -15,6 +15,8 @@ PRESENTER = Presenter(
     read_cards=text.read_cards,
     words=WORDS,
     guide=text.guide,
+    account=account.account,
+    notation=account.NOTATION,
     pose=position.pose,
     details=scene.details,
 )

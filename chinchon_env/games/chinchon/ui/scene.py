@@ -41,7 +41,7 @@ def scene(views: Sequence[View]) -> Scene:
         SeatPanel(
             seat_name(seat),
             _open_hand(shown[seat]) if seat in shown else _hidden_hand(table, seat),
-            _standing(table, seat),
+            standing(table, seat),
             turn=_TURNS.get(shown[seat]["phase"], "") if seat in shown else "",
         )
         for seat in range(len(table["scores"]))
@@ -65,7 +65,7 @@ def result(views: Sequence[View]) -> Scene:
     return Scene(_TITLE, facts, seats, middle, _ending(table), table["seat"], wilds(table["rules"]))
 
 
-def _standing(view: View, seat: int) -> str:
+def standing(view: View, seat: int) -> str:
     points, left = counted(view["scores"][seat], "point"), view["reentries"][seat]
     if seat in view["out"]:
         return f"{points}, out"
@@ -79,7 +79,7 @@ def _standing(view: View, seat: int) -> str:
 def _scored(view: View, seat: int) -> str:
     points, total = view["last_deal"]["points"][seat], view["scores"][seat]
     if seat in view["sat_out"]:
-        return _standing(view, seat)
+        return standing(view, seat)
     if seat in view["reentered"]:
         return f"{points:+}, re-enters with {total}"
     return f"{points:+}, total {total}{', out' if seat in view['out'] else ''}"

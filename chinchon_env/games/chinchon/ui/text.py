@@ -59,14 +59,18 @@ def guide(rules: Mapping[str, Any]) -> str:
     }[rules["layoffs"]]
     with_wild = f"scores {rules['wild_chinchon']} if it uses a wild, and otherwise " if wild else ""
     turn = (
-        "On your turn, draw from the stock or take the top of the pile, then discard. You may "
+        "On your turn, draw from the stock or take the top of the pile, then discard onto the "
+        "pile. An empty stock is made anew from the pile. To end the deal, you may "
         f"close with your discard if you keep {_closing_hand(rules)}."
     )
     paragraphs = [
-        "Arrange your seven cards into melds, and keep your score low.",
+        f"Chinchón is a rummy, here for {rules['num_players']} players. Arrange your seven cards "
+        "into melds, and keep your score low.",
         "The suits are oros (o, coins), copas (c, cups), espadas (e, swords) and bastos (b, "
-        f"clubs). The ranks are {ranks}.",
-        "A meld is a run of three or more in one suit, or three or four of one rank."
+        f"clubs). The ranks are {ranks}. A card is named by its rank and suit, such as 7e. After "
+        "the deal, one card begins the pile, face up, and the rest are the stock, face down.",
+        "A meld is a run of three or more ranks in a row in one suit, or three or four of one "
+        "rank."
         + (f" A wild ({wild}) stands for any card, at most one to a meld." if wild else "")
         + f" A card in no meld is loose, and costs {_values(rules)}"
         + (f"; a loose wild costs {rules['wild_value']}." if wild else "."),
@@ -116,9 +120,10 @@ def _last_stock(rules: Mapping[str, Any]) -> list[str]:
 def _end(rules: Mapping[str, Any]) -> str:
     if rules["episode"] == "deal":
         return "The game is one deal: the fewer points the better."
+    again = "Points add up from deal to deal."
     if rules["match_end"] == "first":
-        return f"When a total reaches {rules['limit']}, the lowest total wins."
-    end = f"A player whose total reaches {rules['limit']} is out, and the last one in wins."
+        return f"{again} When a total reaches {rules['limit']}, the lowest total wins."
+    end = f"{again} A player whose total reaches {rules['limit']} is out, and the last one in wins."
     if rules["reentries"] and rules["num_players"] > 2:
         times = ("once", "twice", "three times")[rules["reentries"] - 1]
         end += f" While two others are in, each may re-enter {times}, with the highest total left."

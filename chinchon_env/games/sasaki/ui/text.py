@@ -69,21 +69,27 @@ def guide(rules: Mapping[str, Any]) -> str:
         "or the pig."
     )
     paragraphs = [
-        "Be rid of your cards first, and help your partner, once you know who that is.",
-        "The ranks run 3 4 5 6 7 8 9 10 J Q K A. The holders of the two red tens (10r) are secret "
-        "partners against the other two; one who holds both plays alone.",
+        "Sasaki is a climbing game for four, who are dealt twelve cards each. Be rid of your cards "
+        "first, and help your partner, once you know who that is.",
+        "The ranks run 3 4 5 6 7 8 9 10 J Q K A, from low to high, with four cards of each. Suits "
+        "do not matter, but a ten is red (10r) or black (10b). The holders of the two red tens are "
+        "secret partners against the other two; one who holds both plays alone.",
         "Before play a holder may run: the red tens are shown and the stake doubles. An opponent "
         "may then stop, which doubles it again.",
-        f"The holder of {'3S' if rules['night'] else '3H'} leads a single card, a pair, or a "
-        "sequence of three or more. Each in turn plays a higher one of the same kind and length, "
-        "or a special, or passes. When all others have passed, the last to play leads.",
-        f"The specials, weakest first: a triplet (4 4 A is the highest), {pairs}four of a rank, "
+        f"The holder of {'3S' if rules['night'] else '3H'} leads a single card, a pair, a "
+        "sequence of three or more ranks in a row, or a special. Each in turn plays a higher one "
+        "of the same kind and length, or a special, or passes, and may still play later. When all "
+        "others have passed, the last to play leads anything, or if they are out, the next player.",
+        "A special beats all ordinary plays and all weaker specials. The specials, weakest first: "
+        f"a triplet, which is three of a rank (4 4 A is the highest), {pairs}four of a rank, "
         "and the pig, which is both red tens. Only the two black tens (10b) beat the pig."
         + (apart if rules["pair_sequences"] == "apart" else ""),
-        "After any single card, another player with a pair of that rank may kick, out of turn, and "
-        "then whoever has the fourth may stab. The last to do so leads.",
+        "After any single card, another player with a pair of that rank may kick, by playing it out "
+        "of turn. Then whoever has the fourth may stab, by playing that. The last to do so leads.",
         "The team of the first player out wins {}, {} or {} each, as the partner is second, third "
-        "or last. A lone player collects {}, {}, {} or {} from each opponent, by place. All is "
-        "multiplied by the stake.".format(*rules["pair_points"], *rules["lone_points"]),
+        "or last, and each opponent loses as much. A lone player collects {}, {}, {} or {} from "
+        "each opponent, by place. All is multiplied by the stake, which begins at 1.".format(
+            *rules["pair_points"], *rules["lone_points"]
+        ),
     ]
     return "\n".join(paragraphs)
