@@ -27,7 +27,7 @@ class Work(Protocol):
         """The tasks, which are the same in any process."""
 
     def play(self, task: Any) -> Any:
-        """A generator of a task's products. It yields None where it has none, but may be stopped."""
+        """A generator of a task's products. It may yield None, so that it can be stopped."""
 
 
 def share(work: Work, take: Take, jobs: int = 1, threads: int = 1) -> None:

@@ -149,9 +149,8 @@ class AgentPlayer:
             except Exception as error:
                 raise AgentError(f"agent {self.name!r}: figures() failed: {error!r}") from error
             if not all(isinstance(name, str) and _is_number(own[name]) for name in own):
-                raise AgentError(
-                    f"agent {self.name!r}: figures() gave {brief(given)}, not finite numbers by name"
-                )
+                cause = f"figures() gave {brief(given)}, and not finite numbers by name"
+                raise AgentError(f"agent {self.name!r}: {cause}")
             sums |= {name: sums.get(name, 0) + value for name, value in own.items()}
         return sums
 

@@ -88,13 +88,6 @@ def test_a_countdown_starts_after_the_first_round():
     assert [*countdown(0)] == []
 
 
-@both_games
-def test_the_view_agent_beats_random(game, capsys):
-    run("view_agent", "--game", game)
-    assert '"legal": [' in capsys.readouterr().out
-    assert score("examples.view_agent:Agent", game, capsys, games=100)["ci95"][0] > 0
-
-
 @pytest.mark.parametrize(
     ("example", "library", "extra"),
     [

@@ -14,7 +14,9 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEFLY = "--set games=16 --set horizon=8 --set monitor='' --steps 1"
+RUN_ELSEWHERE = r"cuda|examples\.|_ppo|openai:|--loader"
 SHORTER = {
+    "curve": "--games 4",
     "train": BRIEFLY,
     "exploit": f"{BRIEFLY} --games 4 --set monitor_games=2",
     "belief": "--steps 1 --games 2",
@@ -41,9 +43,7 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     lines = [line for line in lines if line.startswith("chinchon ")]
-    lines = [
-        line for line in lines if not re.search(r"cuda|examples\.|_ppo", line)
-    ]  # run elsewhere
+    lines = [line for line in lines if not re.search(RUN_ELSEWHERE, line)]
     if "--out runs/first" not in "".join(lines):
         lines.insert(0, "chinchon train chinchon --out runs/first")
     if "games.jsonl" in page.read_text("utf-8"):

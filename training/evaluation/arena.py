@@ -103,7 +103,7 @@ class Arena:
         needs = more or (lambda score: score.deals_for(games) - score.deals)
         self._play(dict(enumerate(scores)), needs, bool(more), self._first_episode)
         for score in scores:
-            if needs(score):
+            if self._is_partial and (score.deals < 2 or needs(score)):
                 self.unfinished = [score] * (score.deals > 1)
                 break
             self.scores.append(score)

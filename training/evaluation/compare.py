@@ -56,7 +56,8 @@ def compare(
         sample: whether all trained policies draw their moves.
         samples: whether each entry of `results` also lists each deal's reward, as `samples`.
         curves: whether to score up to 12 checkpoints of each run, on the same games.
-        loader: as in `evaluate`, like `jobs`, `concurrency`, `record`, `resume` and `quiet`.
+        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        quiet: whether to do without a progress bar.
 
     Returns:
         What `chinchon compare --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the seeds

@@ -47,7 +47,8 @@ def crossplay(
         games: for each agent and partner, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        loader: as in `evaluate`, like `jobs`, `concurrency`, `record`, `resume` and `quiet`.
+        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        quiet: whether to do without a progress bar.
 
     Returns:
         What `chinchon crossplay --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the

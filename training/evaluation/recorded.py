@@ -158,8 +158,8 @@ def _require_one_table(file: object, line: int, record: Record, later: int, othe
     ours, theirs = ({"game": each.game, **each.rules} for each in (record, other))
     for key in (key for key in ours if ours[key] != theirs[key]):
         raise InputError(
-            f"{file} has {key}={ours[key]} on line {line}, and {key}={theirs[key]} on line {later}: "
-            f"choose one, with {'--game' if key == 'game' else f'--rule {key}=...'}"
+            f"{file} has {key}={ours[key]} on line {line}, and {key}={theirs[key]} on line "
+            f"{later}: choose one, with {'--game' if key == 'game' else f'--rule {key}=...'}"
         )
 
 

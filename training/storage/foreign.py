@@ -24,7 +24,7 @@ def is_onnx(path: Path) -> bool:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether `path` is a checkpoint or an export of ours, or a folder of checkpoints or of runs."""
+    """Whether `path` is a checkpoint or an export of ours, or a folder that holds some."""
     if path.is_dir():
         return any(any(map(is_ours, path.glob(pattern))) for pattern in _OUR_FOLDERS)
     with explain_missing_library():

@@ -20,7 +20,7 @@ Loader = str | Callable[[Path, Any, int], Agent]
 
 
 def with_loader(spec: AgentSpec, loader: Loader | None) -> AgentSpec:
-    """The `spec`, which is for the `loader` to open if it is a file or a folder that is not ours."""
+    """The `spec`, marked for the `loader` if it is a file or a folder that is not ours."""
     if loader is None:
         return spec
     load = imported(loader, "loader") if isinstance(loader, str) else loader

@@ -1,15 +1,17 @@
 import copy
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 
-from chinchon_env import chinchon_v0
-from chinchon_training import load_agent, make_network, save_checkpoint
+from chinchon_env import AgentError, chinchon_v0
+from chinchon_training import evaluate, load_agent, make_network, save_checkpoint
 from tests.relay import RETURNS
 
 MaskablePPO = pytest.importorskip("sb3_contrib").MaskablePPO
 sb3 = pytest.importorskip("chinchon_training.adapters.sb3")
+ID, LOADER = "chinchon_env/Chinchon-v0", "chinchon_training.adapters.sb3:load"
 
 
 def model_on(games, network, **settings):
@@ -74,3 +76,26 @@ def test_what_cannot_work_is_refused():
     obs = games.reset()
     with pytest.raises(ValueError, match="not legal"):
         games.step(obs["action_mask"].argmin(1))
+
+
+@pytest.mark.parametrize("kind", ["ours", "MaskablePPO", "PPO", "DQN"])
+def test_the_loader_plays_a_saved_model_s_best_legal_move(kind, tmp_path):
+    env, games = chinchon_v0.env(), sb3.VecGames("chinchon", 2)
+    if kind == "ours":
+        model = model_on(games, make_network(games, "mlp"))
+    else:
+        library = pytest.importorskip("sb3_contrib" if "Mask" in kind else "stable_baselines3")
+        small = {"buffer_size": 8} if kind == "DQN" else {}
+        model = getattr(library, kind)("MlpPolicy", gymnasium.make(ID), **small)
+    model.save(path := tmp_path / "model.zip")
+    with pytest.raises(ValueError, match=f"--loader {LOADER}"):
+        load_agent(path, env)
+    agent, step = load_agent(path, env, loader=LOADER), chinchon_v0.batch(64).reset(seed=0)
+    obs = {"observation": step.observation, "action_mask": step.action_mask}
+    assert step.action_mask[np.arange(64), agent.act(obs)].all()
+    free = obs if kind == "ours" else obs | {"action_mask": np.ones_like(step.action_mask)}
+    best = model.predict(obs if kind == "ours" else step.observation, deterministic=True)[0]
+    assert agent.act(free).tolist() == best.tolist()
+    assert agent.act({key: rows[0] for key, rows in free.items()}) == best[0]
+    with pytest.raises(AgentError, match="not those of sasaki"):
+        evaluate(path, game="sasaki", loader=LOADER)

@@ -104,8 +104,8 @@ def test_no_instance_plays_a_deal_twice():
         def reset(self):
             episodes.append(self)
 
-    evaluate("greedy", Counting, game="sasaki", games=12)
-    assert sorted(Counter(episodes).values()) == [3] * 12  # 4 seatings of 3 seats, on 3 deals
+    evaluate("greedy", Counting, game="sasaki", games=4 * 66)  # 33 blocks of 2 deals
+    assert list(Counter(episodes).values()) == [2] * 33 * 12  # 4 seatings of 3 seats
 
 
 def test_what_cannot_be_kept_apart_is_refused():

@@ -84,8 +84,9 @@ def guide(rules: Mapping[str, Any]) -> str:
         f"a triplet, which is three of a rank (4 4 A is the highest), {pairs}four of a rank, "
         "and the pig, which is both red tens. Only the two black tens (10b) beat the pig."
         + (apart if rules["pair_sequences"] == "apart" else ""),
-        "After any single card, another player with a pair of that rank may kick, by playing it out "
-        "of turn. Then whoever has the fourth may stab, by playing that. The last to do so leads.",
+        "After any single card, another player with a pair of that rank may kick, by playing it "
+        "out of turn. Then whoever has the fourth may stab, by playing that. The last to do so "
+        "leads.",
         "The team of the first player out wins {}, {} or {} each, as the partner is second, third "
         "or last, and each opponent loses as much. A lone player collects {}, {}, {} or {} from "
         "each opponent, by place. All is multiplied by the stake, which begins at 1.".format(
