@@ -119,5 +119,6 @@ def _failure(client: openai.OpenAI, error: openai.APIError) -> InputError:
         return InputError(f"{_server(client)} does not answer: is OPENAI_BASE_URL right?")
     if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
         return InputError(f"{_server(client)} refuses the key in OPENAI_API_KEY")
-    cause = error.message.replace(client.api_key, "[the key]")[:300]
-    return InputError(f"{_server(client)} failed: {cause}")
+    status = getattr(error, "status_code", "none")
+    cause = str(error.body or error.message).replace(client.api_key, "[the key]")[:300]
+    return InputError(f"{_server(client)} failed with status {status}: {cause!r}")

@@ -171,7 +171,7 @@ class AgentPlayer:
             answer = _answer(agent.act(dict(obs)))
         except Exception as error:
             row = rows[_row_that_raises(agent, obs)]
-            raise self._fault(simulator, row, f"it raised {error!r}") from error
+            raise self._fault(simulator, row, _raised(error)) from error
         is_column = getattr(answer, "shape", None) == (len(rows), 1)
         try:
             return action_numbers(answer[:, 0] if is_column else answer, len(rows))
@@ -188,7 +188,7 @@ class AgentPlayer:
                 _answer(agent.reset())
             answer = _answer(agent.act(obs))
         except Exception as error:
-            raise self._fault(simulator, row, f"it raised {error!r}") from error
+            raise self._fault(simulator, row, _raised(error)) from error
         with suppress(InputError):
             read = simulator.game.action_id if isinstance(answer, str) else action_number
             if (action := read(answer)) >= 0:
@@ -201,6 +201,10 @@ class AgentPlayer:
             f"agent {self.name!r} failed in seat {state.player} at move {state.moves + 1} of deal "
             f"{state.deals + 1}, seed {state.seed}, episode {state.episode}: {cause}"
         )
+
+
+def _raised(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"it raised {error!r}"
 
 
 def _answer(returned: Any) -> Any:

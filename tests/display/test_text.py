@@ -89,4 +89,4 @@ def test_the_rules_are_those_in_force_and_those_that_play_shows(chinchon, monkey
     answers = iter(["rules", "quit"])
     monkeypatch.setattr("builtins.input", lambda *prompt: next(answers))
     shown = chinchon("play", "--rule=deck=50", "--rule=limit=70", "--against=random")[1]
-    assert "".join(rules.split()) in "".join(shown.split())
+    assert all("".join(rule.split()) in "".join(shown.split()) for rule in rules.splitlines())

@@ -18,5 +18,6 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.compare import compare
     from .output import deliver
 
-    settings = comparison_settings(args, "samples") | {"curves": args.report is not None}
+    settings = comparison_settings(args, "samples")
+    settings["curves"] = args.report is not None
     deliver(args, lambda: compare(args.a, args.b, args.against, **settings))

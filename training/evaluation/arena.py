@@ -164,7 +164,8 @@ class Arena:
         writer: RecordWriter | None,
         tick: Callable[[int], object],
     ) -> None:
-        sheets, fixtures = list(by_match_up.values()), []
+        sheets = list(by_match_up.values())
+        fixtures: list[Fixture] = []
 
         def take(product: tuple[int, Finished]) -> None:
             number, finished = product

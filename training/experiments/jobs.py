@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -69,9 +70,10 @@ class Job:
         self.folder.mkdir(parents=True, exist_ok=True)
         arguments = [leash, str(self.config_file), str(self.folder), str(self.seed)]
         arguments += [self.loader or "", *self.imports]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # to find the user's modules
         with (self.folder / LOG).open("ab") as log:
             command = [sys.executable, "-P", "-m", __name__, *arguments]
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            process = subprocess.Popen(command, stdin=DEVNULL, stdout=log, stderr=log, env=env)
         self.status = "running"
         return process
 
