@@ -8,10 +8,8 @@ Uniform play has 0.458, and an equilibrium 0.
 import argparse
 import tempfile
 
-from chinchon_env.envs.aec import CardGameEnv
-from chinchon_env.spec.registry import GAMES
 from chinchon_training import Config, load_agent, train
-from tests import kuhn
+from examples import kuhn_poker as kuhn
 
 SETTINGS = {"width": 32, "games": 1_024, "horizon": 8, "monitor": ""}
 
@@ -22,15 +20,16 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse_args()
-    GAMES["kuhn"] = kuhn.__name__
     for algorithm in args.algorithms:
         for seed in args.seeds:
             config = Config(
-                "kuhn", algorithm=algorithm, seconds=args.seconds, seed=seed, **SETTINGS
+                "kuhn_poker", algorithm=algorithm, seconds=args.seconds, seed=seed, **SETTINGS
             )
             with tempfile.TemporaryDirectory() as folder:
-                agent = load_agent(train(config, folder, quiet=True), CardGameEnv(kuhn.GAME))
-            found = kuhn.exploitability(kuhn.chances_of_betting(agent))
+                agent = load_agent(
+                    train(config, folder, quiet=True), kuhn.kuhn_poker.env(), sample=True
+                )
+            found = kuhn.exploitability(kuhn.policy_of(agent))
             print(f"{algorithm:<5} seed {seed}: {found:.4f}", flush=True)
 
 

@@ -53,7 +53,7 @@ def bot_agent(make_bot: Callable[[Any, int], Any]) -> Callable[[Any, int], Agent
 class _BotAgent:
     def __init__(self, make_bot: Callable[[Any, int], Any], env: Any, seed: int) -> None:
         self._env, (game, options) = env, game_of(env)
-        self.extras, self._game = tuple(game.extras), _load(game, options)
+        self.extras, self._game = tuple(game.extras_under(options)), _load(game, options)
         self._rng, self._bot = np.random.default_rng(seed), make_bot(self._game, seed)
 
     def act(self, obs: Mapping[str, Any]) -> Any:
@@ -113,7 +113,7 @@ class SpielGame(pyspiel.Game):
         is_a_seat_s = (
             kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         )
-        return SpielObserver(self.game, kind.perfect_recall) if is_a_seat_s else None
+        return SpielObserver(self.game, self.options, kind.perfect_recall) if is_a_seat_s else None
 
 
 class SpielState(pyspiel.State):
@@ -190,15 +190,20 @@ class SpielState(pyspiel.State):
 class SpielObserver:
     """With perfect recall there is only a string, as no vector holds a whole episode."""
 
-    def __init__(self, game: Game, perfect_recall: bool) -> None:
-        self.tensor = None if perfect_recall else np.zeros(game.observation.size, np.float32)
-        self.dict = {} if perfect_recall else {"observation": self.tensor}
+    def __init__(self, game: Game, options: Options, perfect_recall: bool) -> None:
+        size, hands = game.observation.size, game.extras_under(options).get("hands")
+        tensor = np.zeros(size + (hands.low.size if hands else 0), np.float32)
+        parts = {"observation": tensor[:size]}
+        parts |= {"hands": tensor[size:].reshape(hands.shape)} if hands else {}
+        self.tensor, self.dict = (None, {}) if perfect_recall else (tensor, parts)
 
     def set_from(self, state: SpielState, player: int) -> None:
-        """Write a seat's vector into `tensor`."""
+        """Write a seat's vector into `tensor`, and after it any open hands."""
         player = checks.whole("player", player, 0, state.num_players() - 1)
         if self.tensor is not None and state.node:
-            state.node.observe(player, self.tensor)
+            state.node.observe(player, self.dict["observation"])
+            if "hands" in self.dict:
+                self.dict["hands"][:] = state.node.hands(player)
         elif self.tensor is not None:
             self.tensor.fill(0)
 

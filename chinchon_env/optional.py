@@ -7,6 +7,7 @@ _EXTRAS = {
     "train": "torch safetensors tensorboard tqdm tomli_w filelock",
     "render": "PIL pygame resvg_py font_roboto",
     "export": "onnx onnxscript onnxruntime",
+    "data": "pyarrow",
     "sb3": "stable_baselines3 sb3_contrib",
     "torchrl": "torchrl tensordict",
     "tianshou": "tianshou",

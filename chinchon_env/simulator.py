@@ -48,6 +48,7 @@ class Simulator:
         self.game, self.options = game, tuple(options)
         self.seats = max(rules.seats for rules in options)
         self.all = np.arange(count, dtype=np.int64)
+        self._most_secret = min(options, key=lambda rules: rules.shows_hands)
         blanks = np.zeros(len(options), game.dtype)
         for blank, rules in zip(blanks.view(np.recarray), options, strict=True):
             blank.seats, blank.forfeit, blank.over = rules.seats, rules.forfeit, True
@@ -154,13 +155,18 @@ class Simulator:
         return out
 
     def extra(self, name: str, rows: Array, seats: Array) -> Array:
-        """One of `game.extras`, as `seats` see it."""
+        """One of the extras that all its games offer, as `seats` see it."""
         self.require_deal()
-        shape, kernels = (len(rows), *self.game.extras[name].shape), self.game.kernels
+        game, kernels = self.game, self.game.kernels
+        shape = (len(rows), *game.extras_under(self._most_secret)[name].shape)
         if name == "history":
             kernels.history(self.states, self.logs, rows, seats, out := np.full(shape, -1, "i2"))
-        else:
+        elif name == "house":
             kernels.house(self.states, rows, seats, out := np.zeros(shape, np.float32))
+        else:
+            spare, hand = np.empty(game.observation.size, "f4"), game.observation.blocks["hand"]
+            out = np.zeros((len(rows), self.seats - 1, *hand.shape), np.float32)
+            kernels.hands(self.states, rows, seats, spare, hand.slice.start, out)
         return out
 
     def extras(self, names: Sequence[str], rows: Array, seats: Array) -> dict[str, Array]:
@@ -224,5 +230,7 @@ class Simulator:
             view["phase"] = "over" if state.over else "wait"
         view["legal"] = [names[action] for action in self.legal(row)] if to_act else []
         view["history"] = history
-        view["rules"] = self.options[row % len(self.options)].as_dict()
-        return view
+        rules = self.options[row % len(self.options)]
+        if rules.shows_hands:
+            view["hands"] = [self.game.view(state, s, history)["hand"] for s in range(state.seats)]
+        return view | {"rules": rules.as_dict()}

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .display.presenter import presenter_of
+from .display.presenter import presenter_of, rules_in_force
 from .errors import InputError, WrongTypeError, brief
 from .spec.game import Game, View
 from .spec.info import game_of
@@ -20,8 +20,7 @@ def rules(env: Any) -> str:
     Args:
         env: any environment of the game.
     """
-    game, options = game_of(env)
-    return presenter_of(game).guide(options.as_dict())
+    return rules_in_force(*game_of(env))
 
 
 def prompt(view: View, legal: bool = True) -> str:
@@ -79,6 +78,6 @@ def _game_of(view: View) -> Game:
     """A view does not name its game, but has every option of it."""
     options = set(view.get("rules", ())) if isinstance(view, dict) else None
     for game in map(find_game, GAMES):
-        if set(game.options().as_dict()) == options:
+        if game.ui and set(game.options().as_dict()) == options:
             return game
     raise WrongTypeError(f"view must be a seat's view, as env.view gives it, not {brief(view)}")

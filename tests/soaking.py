@@ -133,9 +133,10 @@ class Watch:
         """What any seat is shown, one that is out too, and its extras."""
         simulator = self._simulator
         seats = rng.integers(simulator.states["seats"])
-        shown = simulator.extras(list(simulator.game.extras), simulator.all, seats)
+        spaces = simulator.game.extras_under(simulator.game.options())
+        shown = simulator.extras(list(spaces), simulator.all, seats)
         shown["observation"] = simulator.observe(simulator.all, seats).observation
-        for name, space in (simulator.game.extras | {"observation": self._space}).items():
+        for name, space in (spaces | {"observation": self._space}).items():
             fits = (space.low <= shown[name]) & (shown[name] <= space.high)
             self._hold(f"{name} is in bounds", fits.reshape(len(seats), -1).all(axis=1))
 

@@ -16,6 +16,7 @@ from .learning.algorithms import register_algorithm as register_algorithm
 from .learning.trainer import train as train
 from .networks import register_network as register_network
 from .networks.making import make_network as make_network
+from .offline.dataset import dataset as dataset
 from .search.agent import Search as Search
 from .storage.checkpoint import checkpoint_path as checkpoint_path
 from .storage.checkpoint import save_checkpoint as save_checkpoint

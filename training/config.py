@@ -15,7 +15,7 @@ import numpy as np
 
 from chinchon_env.errors import InputError, brief, plain, unknown
 from chinchon_env.records.files import decode
-from chinchon_env.spec import checks
+from chinchon_env.spec import checks, registry
 from chinchon_env.spec.fields import (
     Checked,
     as_text,
@@ -188,7 +188,8 @@ class Config(Checked):
         for name, value in vars(self).items():
             object.__setattr__(self, name, _as_count(value))
         super().__post_init__()
-        self.options()
+        if len({rules.shows_hands for rules in self.options()}) > 1:
+            raise InputError("open_hands must be the same at all tables: set it in rules")
         if self.monitor == "greedy" and "greedy" not in find_game(self.game).baselines:
             object.__setattr__(self, "monitor", "random")
         if not (self.steps or self.seconds):
@@ -256,13 +257,16 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
 
     Args:
         source: a TOML file, or the name of a built-in config, such as `chinchon` or `sasaki`.
+            The name of a game of your own gives the defaults.
         changes: keys to set.
     """
     path, built_in = Path(source).expanduser(), _built_in_files()
     file = path if path.is_file() else built_in.get(plain(os.fspath(source)))
+    if file is None and plain(os.fspath(source)) in registry.GAMES:
+        return Config(os.fspath(source)).changed(changes)
     if file is None:
-        names = unknown("config", os.fspath(source), sorted(built_in))
-        raise InputError(f"{names}, or give a file that exists")
+        names = unknown("config", os.fspath(source), sorted({*built_in, *registry.GAMES}))
+        raise InputError(f"{names}, or give a file that exists, or --import a game of your own")
     with file.open("rb") as opened:
         raw = opened.read(MAX_FILE_BYTES + 1)
     try:

@@ -62,6 +62,7 @@ class BasePolicy:
     ) -> None:
         self._model, self._options, self.sample = model, game_of(env)[1], sample
         self.extras = tuple(dict.fromkeys(model.reads + RUNNER_EXTRAS * model.is_recurrent))
+        model.game.extras_in(self.extras, self._options, *RUNNER_EXTRAS)
         is_default = self._options == model.game.options()
         rules = self._options.as_dict()
         self.origin = origin._replace(rules=rules) if origin and not is_default else origin
@@ -75,16 +76,23 @@ class BasePolicy:
 
     def act(self, obs: Mapping[str, Any]) -> Any:
         """The likeliest move in `obs`, or with `sample` a drawn one: an int, or [n]."""
+        return self.choose(obs)[0]
+
+    def choose(self, obs: Mapping[str, Any]) -> tuple[Any, Any]:
+        """As `act` in `obs`, with the probability of each choice: 1, unless it was drawn."""
         rows, single = self._rows(obs)
         is_legal = rows["action_mask"] != 0
         actions, asked = is_legal.argmax(1), is_legal.sum(1) > ("slot" not in self.extras)
+        chances = np.ones(len(actions))
         if asked.any():
             rows = rows if asked.all() else {key: column[asked] for key, column in rows.items()}
-            found = self._infer(rows)
+            probs = (found := self._infer(rows))["probs"]
             if "memory" in found:
                 self._memories.update(zip(rows["slot"].tolist(), found["memory"], strict=True))
-            actions[asked] = self._draw(found["probs"]) if self.sample else found["probs"].argmax(1)
-        return int(actions[0]) if single else actions
+            actions[asked] = self._draw(probs) if self.sample else probs.argmax(1)
+            if self.sample:
+                chances[asked] = probs[np.arange(len(probs)), actions[asked]]
+        return (int(actions[0]), float(chances[0])) if single else (actions, chances)
 
     def probs(self, obs: Mapping[str, Any]) -> Array:
         """The probability of each action in `obs`: float32 [actions], or [n, actions]."""
@@ -129,8 +137,10 @@ class BasePolicy:
     def _extra(self, name: str, obs: Mapping[str, Any], observations: Array, single: bool) -> Array:
         if name == "house":
             return self._model.game.house_in(obs, self._options, observations)
+        if name == "hands" and name in obs:
+            return self._model.game.hands_in(obs, len(observations))
         dtype: Any
-        if space := self._model.game.extras.get(name):
+        if space := self._model.game.extras_under(self._options).get(name):
             dtype, shape = space.dtype, space.shape
             source = f"make the environment with extras=[{name!r}]"
         else:

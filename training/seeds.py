@@ -1,9 +1,9 @@
 """Who gets which deals.
 
 A deal is decided by a seed and an episode number. Everything here uses the user's seed as it is
-and a range of episodes of its own, so training, monitoring and evaluation never share a deal,
-with each other or with another seed. Only records carry evaluation's deals into training. An agent
-that learns from them keeps a note of them, and its scoring begins beyond them.
+and a range of episodes of its own, so training, monitoring, data sets and evaluation never share a
+deal, with each other or with another seed. Only recorded games carry evaluation's deals into
+training. An agent that learns from them notes them, and its scoring begins beyond them.
 """
 
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 
 TRAINING, MONITORING, EVALUATION = (purpose << 60 for purpose in (1, 2, 3))
+DATA_SETS = MONITORING + 2**59
 EVERY_SEED = "*"
 _EPISODES_A_LANE = 2**32
 _OUT_OF_REACH = 2**63 - 2**40

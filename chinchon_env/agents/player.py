@@ -11,7 +11,6 @@ import numpy as np
 
 from chinchon_env.errors import AgentError, InputError, NotAnAgentError, brief
 from chinchon_env.simulator import Observations, Simulator
-from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
 from .awaiting import awaited
@@ -42,11 +41,12 @@ class Player(Protocol):
 class Inputs:
     """Makes the `obs` of an agent or a network: the vector, the mask, and the extras it names.
 
-    A reader that `waits` gets the masks of the Parallel API, in which `wait` is never legal.
+    `env` gives the rules. A reader that `waits` gets the masks of the Parallel API, in which `wait` is never legal.
     """
 
-    def __init__(self, game: Game, reader: Any) -> None:
-        self.extras = game.extras_in(getattr(reader, "extras", ()), *RUNNER_EXTRAS)
+    def __init__(self, env: Any, reader: Any) -> None:
+        game, options = game_of(env)
+        self.extras = game.extras_in(getattr(reader, "extras", ()), options, *RUNNER_EXTRAS)
         self.waits = bool(getattr(reader, "waits", False))
         self._asked_in: Array | None = None
 
@@ -92,7 +92,7 @@ class AgentPlayer:
         self, source: AgentSource, new_env: Callable[[], Any], *seeds: int, replays: int = 0
     ) -> None:
         self.name, self._source, self._new_env = source.name, source, new_env
-        self._game, self._replays = game_of(new_env())[0], replays
+        self.env, self._replays = new_env(), replays
         self.reseed(*seeds)
 
     def reseed(self, *seeds: int) -> None:
@@ -106,7 +106,7 @@ class AgentPlayer:
         may_notice = not (self.plays_alone or is_stateless(agent))
         self.is_watchful = may_notice and (self._is_apart or self.has_memory)
         try:
-            self.inputs = Inputs(self._game, agent)
+            self.inputs = Inputs(self.env, agent)
         except InputError as error:
             raise InputError(f"agent {self.name!r}: {error}") from None
 

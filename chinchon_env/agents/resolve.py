@@ -80,6 +80,8 @@ def import_users_module(module: str) -> ModuleType:
     invalidate_caches()  # the file may be newer than this process
     try:
         return import_module(module)
+    except InputError as error:  # such as a game that it registers
+        raise InputError(f"cannot import {brief(module)}: {error}") from error
     except (Exception, SystemExit) as error:
         is_path = module.endswith(".py") or os.sep in module
         advice = "; give a module's name, such as nets for nets.py" if is_path else ""

@@ -26,7 +26,7 @@ def intrinsic(definition: Callable[..., Any]) -> Any:
 def compiled(function: F, **options: Any) -> F:
     """Mark a function that kernels, and other such functions, may call."""
     function.jit_options = _FLAGS | options  # type: ignore[attr-defined]
-    return cast(F, register_jitable(**_FLAGS, **options)(function))
+    return cast(F, register_jitable(**_FLAGS | options)(function))
 
 
 def inlined(function: F) -> F:
@@ -48,6 +48,18 @@ def kernel(function: F) -> F:
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
+
+
+@intrinsic
+def zero_bytes(typing: Any, record: Any, start: Any, stop: Any) -> Any:
+    """Set a `record`'s bytes from `start` to `stop` to 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, first, end = arguments
+        data = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [first])
+        cgutils.memset(builder, data, builder.sub(end, first), 0)
+
+    return types.void(record, types.intp, types.intp), generate
 
 
 def _array_at(context: Any, builder: Any, kind: Any, data: Any, length: int) -> Any:

@@ -12,7 +12,18 @@ from .chance import open_stream
 from .history import CARD_SHIFT, draws_in_secret, history_kernels
 from .jit import compiled, inlined, kernel
 from .prefetch import prefetch
-from .state import WORDS, BaseState, count_legal, finish, is_legal, mark, nth_legal, pack_move
+from .state import (
+    WORDS,
+    BaseState,
+    count_legal,
+    finish,
+    is_legal,
+    mark,
+    nth_legal,
+    pack_move,
+    seat_after,
+    seats_seen_by,
+)
 
 Array = np.ndarray
 ILLEGAL, OVER = -2, -1
@@ -47,6 +58,9 @@ class Engine(NamedTuple, Generic[S]):
     """Write the full-information state."""
     redeal: Callable[[S], None] | None = None
     """Deal afresh, from `game.rng`, all that the seat to act has not seen."""
+    deal_around: Callable[[S, Array], bool] | None = None
+    """Give the other seats the cards of the extra `hands`, and deal afresh what is still unseen.
+    False if they cannot hold those."""
     potential: Callable[[S, Array], None] = no_potential
     """Estimate each seat's final reward from the score alone, for potential-based shaping."""
     draws_openly: Callable[[int], bool] = draws_in_secret
@@ -98,7 +112,7 @@ class Kernels:
     """One game's entry points. `rows` picks games; other arrays have one row for each pick."""
 
     def __init__(self, engine: Engine) -> None:
-        begin, apply, is_public, observe, global_state, redeal, potential, *_ = engine
+        begin, apply, is_public, observe, global_state, redeal, deal_around, potential, *_ = engine
         house, add_hints = engine.observe_house, engine.add_hints
 
         @inlined
@@ -234,6 +248,31 @@ class Kernels:
                 house(games[rows[i]], seats[i], zeros[i])  # type: ignore[misc]
 
         @kernel
+        def write_hands(
+            games: Array, rows: Array, seats: Array, spare: Array, start: int, zeros: Array
+        ) -> None:
+            """Each is the block at `start` of its holder's own vector, made in `spare`."""
+            for i in range(len(rows)):
+                game = games[rows[i]]
+                for steps in range(1, seats_seen_by(game, seats[i])):
+                    spare.fill(0)
+                    observe(game, seat_after(game, seats[i], steps), spare)
+                    for place in range(zeros.shape[2]):
+                        zeros[i, steps - 1, place] = spare[start + place]
+
+        @kernel
+        def keep_hands(games: Array, hands: Array) -> int:
+            """Each row of `hands` is for an equal share of the games. Gives the first row that
+            does not fit them, or -1."""
+            for i in range(len(games)):
+                row = i // (len(games) // len(hands))
+                open_stream(games[i])
+                is_whole = hands.shape[1] >= seats_seen_by(games[i], games[i].player) - 1
+                if not (is_whole and deal_around(games[i], hands[row])):  # type: ignore[misc]
+                    return row
+            return -1
+
+        @kernel
         def resample(games: Array) -> None:
             open_stream(games[0])
             redeal(games[0])  # type: ignore[misc]
@@ -242,4 +281,5 @@ class Kernels:
         self.observe, self.advance_one, self.observe_one = observe_all, advance_one, observe_one
         self.global_state, self.potential, self.resample = global_states, estimate, resample
         self.to_decision, self.house, self.pay = to_decision, write_house, pay
+        self.hands, self.keep_hands = write_hands, keep_hands
         self.history, self.forget_secret_draws = history_kernels(engine.draws_openly)

@@ -11,7 +11,8 @@ from gymnasium.spaces import Box
 
 
 class Feature(NamedTuple):
-    """What a game declares of a block."""
+    """A block of a vector, as a game declares it: its `name` and `shape`, what it means (`doc`),
+    and the `low` and `high` bounds of its numbers."""
 
     name: str
     shape: tuple[int, ...]

@@ -8,6 +8,7 @@ import numpy as np
 
 from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game, View
+from chinchon_env.spec.options import Options
 from chinchon_env.spec.words import Words
 
 from .scene import Scene
@@ -63,5 +64,13 @@ class Presenter(NamedTuple):
 
 def presenter_of(game: Game) -> Presenter:
     if game.ui is None:
-        raise InputError(f"{game.name} cannot be shown: its Game has no ui")
+        raise InputError(
+            f"{game.name} has no pictures or words: only the built-in games can be shown"
+        )
     return import_module(game.ui).PRESENTER
+
+
+def rules_in_force(game: Game, options: Options) -> str:
+    """The rules of `game` under `options`, a paragraph a line."""
+    open_hands = "\nAt this table all hands lie open: everyone sees everyone's cards."
+    return presenter_of(game).guide(options.as_dict()) + open_hands * options.shows_hands

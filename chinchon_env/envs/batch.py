@@ -278,9 +278,9 @@ class Batch(BaseBatch[Step]):
         """An input beside the vector, for each game's `player`: [n, *extra_spaces[name].shape].
 
         Args:
-            name: "history", or in Chinchón "house".
+            name: "history"; in Chinchón "house"; or under `open_hands`, "hands".
         """
-        [name], simulator = self._game.extras_in([name]), self._simulator
+        [name], simulator = self._game.extras_in([name], self._options), self._simulator
         with self._lock:
             return simulator.extra(name, simulator.all, simulator.states["player"].copy())
 
@@ -335,5 +335,5 @@ def bytes_a_game(
     """An estimate of one game's memory, while so many `observations` of it are held at once."""
     log = options.longest_deal * np.dtype(LOG_DTYPE).itemsize
     seen = 4 * game.observation.size + len(game.actions)
-    seen += sum(game.extras[name].low.nbytes for name in extras)
+    seen += sum(game.extras_under(options)[name].low.nbytes for name in extras)
     return game.dtype.itemsize + log + observations * seen + _BYTES_OF_RESULTS

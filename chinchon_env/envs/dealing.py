@@ -80,5 +80,9 @@ def redeal(simulator: Simulator, seed: int | None) -> None:
     """Deal afresh, in a simulator of one game, all that the seat to act has not seen."""
     simulator.states["seed"] = checks.seed_or_entropy(seed)
     simulator.states["is_seeded"] = seed is not None
-    simulator.game.kernels.resample(simulator.states)
+    if simulator.options[0].shows_hands:
+        hands = simulator.extra("hands", simulator.all, simulator.states["player"].copy())
+        simulator.game.kernels.keep_hands(simulator.states, hands)
+    else:
+        simulator.game.kernels.resample(simulator.states)
     simulator.game.kernels.forget_secret_draws(simulator.states, simulator.logs)

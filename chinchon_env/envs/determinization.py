@@ -28,8 +28,9 @@ def determinize(
 
     Args:
         env: any environment of the game and rules. Its position is never read.
-        obs: one row, or n rows, of `observation` and `action_mask`. The extras `history` and
-            `house` carry over, but the others' earlier draws from the stock stay unknown.
+        obs: one row, or n rows, of `observation` and `action_mask`. The extras `history`,
+            `house` and `hands` carry over, but the others' earlier draws from the stock stay
+            unknown.
         samples: the number of games for each row.
         seed: of the cards; None takes one from the system.
 
@@ -59,6 +60,10 @@ def determinize(
         inputs = vectors[rows], house[rows], masks[rows], history[rows]
         if (row := kernel(simulator.states[games], simulator.logs[games], *inputs)) >= 0:
             raise refusal(game, first + row, vectors, house, masks)
+    if "hands" in obs and options.shows_hands:
+        row = game.kernels.keep_hands(simulator.states, game.hands_in(obs, len(masks)))
+        if row >= 0:
+            raise InputError(f"the hands in row {row} do not fit its observation")
     seats = int(simulator.states["seats"].max())  # a row may show a larger table than `env` has
     worlds.num_players = simulator.seats = max(seats, options.seats)
     return worlds

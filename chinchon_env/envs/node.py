@@ -80,7 +80,8 @@ class Node:
         self.player, is_public = player, game.engine.is_public(number)
         self._events.append((_EVERYONE if is_public else mover, f"{mover} {game.actions[number]}"))
         if is_public and (card := states["drawn"][0]) >= 0:
-            self._events.append((mover, f"card {card}"))
+            witness = _EVERYONE if simulator.options[0].shows_hands else mover
+            self._events.append((witness, f"card {card}"))
         if player != OVER and states["deals"][0] != deals:
             self._note_deal()
 
@@ -98,6 +99,10 @@ class Node:
         game.kernels.observe_one(
             self._simulator.states, seat, out, np.empty(len(game.actions), np.int8)
         )
+
+    def hands(self, seat: int) -> Array:
+        """A seat's extra `hands`."""
+        return self._simulator.extra("hands", self._simulator.all, np.array([seat]))[0]
 
     def describe(self, seat: int) -> str:
         """What a seat sees now, as one line of JSON."""

@@ -56,7 +56,7 @@ class OneGame(GameInfo):
         self._renderer = Renderer(game, options, render_mode, render_seat)
         self.render_mode, self.render_seat = self._renderer.mode, self._renderer.seat
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
-        self._extras = game.extras_in(extras)
+        self._extras = game.extras_in(extras, self._options)
         self._masks_in_info = checks.one_of("mask", mask, ("observation", "info")) == "info"
         self._pays_deals = pays_deals(rewards)
         self._simulator, self._is_busy = Simulator(game, [options], 1), False

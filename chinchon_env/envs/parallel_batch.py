@@ -61,9 +61,9 @@ class ParallelBatch(AllSeats, BaseBatch[ParallelStep]):
         """An input beside the vector, for every seat: [n, seats, *extra_spaces[name].shape].
 
         Args:
-            name: "history", or in Chinchón "house".
+            name: "history"; in Chinchón "house"; or under `open_hands`, "hands".
         """
-        [name] = self._game.extras_in([name])
+        [name] = self._game.extras_in([name], self._options)
         with self._lock:
             return self._extra_of_all(name)
 

@@ -80,7 +80,7 @@ class SingleSeatVectorEnv(GameInfo, VectorEnv):
             "observation_mode", observation_mode, ("same", "different")
         )
         self._renderer = Renderer(found, options, render_mode, render_seat)
-        each = bytes_a_game(found, options, _OBSERVATIONS_HELD, found.extras_in(extras))
+        each = bytes_a_game(found, options, _OBSERVATIONS_HELD, found.extras_in(extras, options))
         require_memory(self.num_envs * each, f"num_envs={self.num_envs:,} of {found.name}")
 
         self._versus = Versus(

@@ -48,7 +48,7 @@ class Versus:
         self._seat = seat if seat is None else checks.whole("seat", seat, 0, options.seats - 1)
         self._may_forfeit = checks.one_of("illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self._last_action = as_words([name == game.actions[-1] for name in game.actions])
-        self.extras, self._pays_deals = game.extras_in(extras), pays_deals(rewards)
+        self.extras, self._pays_deals = game.extras_in(extras, options), pays_deals(rewards)
         self.simulator, self.lock = Simulator(game, [options], count), Lock()
         self.opponents = Opponents(self.simulator, opponents)
         self.seats = np.zeros(count, np.int64)
@@ -129,7 +129,8 @@ class Versus:
         game = self.simulator.game
         if not self.extras:
             return game.observation.space()
-        extras: dict[str, Any] = {name: copy.deepcopy(game.extras[name]) for name in self.extras}
+        offered = game.extras_under(self.simulator.options[0])
+        extras: dict[str, Any] = {name: copy.deepcopy(offered[name]) for name in self.extras}
         return spaces.Dict(observation=game.observation.space(), **extras)
 
     def _object_to(self, row: int, action: int) -> None:

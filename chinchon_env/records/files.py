@@ -16,7 +16,7 @@ import numpy as np
 from chinchon_env.errors import InputError
 
 from .format import MAX_LINE, Record, from_line, to_line
-from .playback import dealt, play_back
+from .playback import dealt, play_back, rewards_of
 
 File = str | os.PathLike[str]
 _REWARD_TOLERANCE = 1e-3
@@ -182,18 +182,11 @@ def _checked(line: str | None) -> Record:
     if line is None:
         raise InputError(f"it is longer than the limit of {MAX_LINE:,} characters")
     record = from_line(decode(line.encode(errors="surrogateescape")))
-    simulator = dealt(record)
-    for _ in play_back(record, simulator):
-        pass
-    state = simulator.states[0]
     if record.rewards is None:
-        if state["over"]:
+        if rewards_of(record, may_be_unfinished=True) is not None:
             raise InputError("'rewards' is null, but its moves finish the episode")
-    elif not state["over"]:
-        raise InputError(f"move {len(record.actions) + 1} is missing: the episode is not over")
     else:
-        paid = state["rewards"][: simulator.seats].tolist()
-        pairs = zip(record.rewards, paid, strict=True)
+        pairs = zip(record.rewards, paid := rewards_of(record) or (), strict=True)
         if not all(abs(given - due) <= _REWARD_TOLERANCE for given, due in pairs):
             raise InputError(f"its rewards are {record.rewards}, but its moves give {paid}")
     return record

@@ -43,3 +43,14 @@ def play_back(record: Record, simulator: Simulator) -> Iterator[tuple[int, int]]
             legal = ", ".join(game.actions[other] for other in simulator.legal(0))
             raise InputError(f"move {move}: {name} is not legal for player_{seat}; legal: {legal}")
         seat = following
+
+
+def rewards_of(record: Record, may_be_unfinished: bool = False) -> list[float] | None:
+    """What a record's moves give, by seat; None if they leave its episode unfinished."""
+    for _ in play_back(record, simulator := dealt(record)):
+        pass
+    if (state := simulator.states[0])["over"]:
+        return state["rewards"][: simulator.seats].tolist()
+    if not may_be_unfinished:
+        raise InputError(f"move {len(record.actions) + 1} is missing: the episode is not over")
+    return None

@@ -109,23 +109,45 @@ class Game:
         """The name of the observation and action layouts."""
         return f"{self.name}_v0"
 
+    def extras_under(self, options: Options) -> dict[str, Box]:
+        """The space of each input that a seat may be given beside its vector, under `options`."""
+        if not options.shows_hands:
+            return self._extras
+        return self._extras | {"hands": self._hands_spaces[options.seats - 1]}
+
     @cached_property
-    def extras(self) -> dict[str, Box]:
-        """The space of each input that a seat may be given beside its vector."""
+    def _extras(self) -> dict[str, Box]:
         most = np.tile([MAX_SEATS - 1, len(self.actions) - 1, MAX_CARD], (self.history_length, 1))
         spaces = {"history": Box(-1, most, dtype=np.int16)}
         return spaces | ({"house": self.house.space()} if self.house else {})
 
-    def extras_in(self, names: Any, *others: str) -> tuple[str, ...]:
-        """The checked names of some extras, of which the caller itself supplies `others`."""
+    @cached_property
+    def _hands_spaces(self) -> dict[int, Box]:
+        hand = self.observation.blocks["hand"]
+        return {others: Box(hand.low, hand.high, (others, *hand.shape)) for others in (1, 2, 3)}
+
+    def extras_in(self, names: Any, options: Options, *others: str) -> tuple[str, ...]:
+        """The checked `names` of some extras under `options`. The caller supplies any `others`."""
         names = [names] if isinstance(names, str) else names or ()
         if not isinstance(names, list | tuple | set | frozenset):
             raise WrongTypeError(f"extras must be a list of names, not {brief(names)}")
-        known = (*self.extras, *others)
+        known = (*self.extras_under(options), *others)
         for name in names:
+            if name == "hands" and name not in known and "open_hands" in vars(options):
+                raise InputError("the extra 'hands' needs the option open_hands=True")
             if name not in known:
                 raise InputError(unknown(f"extra of {self.name}", name, known))
         return tuple(name for name in known if name in names)
+
+    def hands_in(self, obs: Mapping[str, Any], rows: int) -> np.ndarray:
+        """The checked extra `hands` of an `obs` of so many `rows`, at a table of any size."""
+        hands = np.array(obs["hands"], np.float32, order="C", ndmin=3)
+        if not any(hands.shape == (rows, *space.shape) for space in self._hands_spaces.values()):
+            raise InputError(
+                f"hands must have {self._hands_spaces[1].shape[1]} numbers for each other seat, "
+                f"in each of {rows} rows; not the shape {np.shape(obs['hands'])}"
+            )
+        return hands
 
     def house_in(self, obs: Mapping[str, Any], options: Options, vectors: np.ndarray) -> np.ndarray:
         """The checked extra `house` of an agent's input, or if it has none, `house_from`.

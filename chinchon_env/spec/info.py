@@ -20,7 +20,7 @@ class GameInfo:
 
     @property
     def game_name(self) -> str:
-        """`"chinchon"` or `"sasaki"`."""
+        """`"chinchon"`, `"sasaki"`, or the name that was given to `register_game`."""
         return self._game.name
 
     @property
@@ -45,8 +45,8 @@ class GameInfo:
 
     @property
     def extra_spaces(self) -> dict[str, Any]:
-        """The space of each extra that this game offers."""
-        return copy.deepcopy(self._game.extras)
+        """The space of each extra that this game offers under its rules."""
+        return copy.deepcopy(self._game.extras_under(self._options))
 
     @property
     def action_features(self) -> np.ndarray:

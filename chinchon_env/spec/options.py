@@ -6,11 +6,16 @@ from typing import Any, ClassVar, Self
 
 from chinchon_env.errors import InputError, WrongTypeError, brief, plain, unknown
 
-from .fields import Checked, table_as_written
+from .fields import Checked, choice, table_as_written
 
 
 class UnknownOptionError(WrongTypeError):
     """A name that is not among a game's options. In a stored file, a newer version wrote it."""
+
+
+def open_hands_option() -> Any:
+    """The field `open_hands`, for a game whose observation has the block `hand`."""
+    return choice(False, True, doc="whether every seat may see the others' hands")
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Options(Checked):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """The options that each value of `preset` sets."""
     outlast_presets: ClassVar[tuple[str, ...]] = ()
-    """The options that stay inherited under a `preset`, as they only size the episode."""
+    """The options that stay inherited under a `preset`, as no house has a custom for them."""
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
@@ -72,6 +77,11 @@ class Options(Checked):
     def as_dict(self) -> dict[str, Any]:
         """Every option's value, ready for JSON."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
+
+    @property
+    def shows_hands(self) -> bool:
+        """Whether the game has the option `open_hands`, and it is on."""
+        return vars(self).get("open_hands", False)
 
     @property
     def seats(self) -> int:

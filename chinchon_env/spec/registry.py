@@ -7,14 +7,18 @@ from chinchon_env.errors import InputError, plain, unknown
 
 from .game import Game
 
-GAMES = {"chinchon": "chinchon_env.games.chinchon", "sasaki": "chinchon_env.games.sasaki"}
-"""Each game's name, and the module whose `GAME` it is."""
+GAMES: dict[str, str | Game] = {
+    name: f"chinchon_env.games.{name}" for name in ("chinchon", "sasaki")
+}
+"""By name: the module whose `GAME` is one of ours, or the game that a user has registered."""
 
 
 def find_game(name: str) -> Game:
     if not isinstance(name, str) or plain(name) not in GAMES:
-        raise InputError(unknown("game", name, GAMES))
-    return import_module(GAMES[plain(name)]).GAME
+        advice = "For a game of your own, give --import MODULE, or in Python import that module"
+        raise InputError(f"{unknown('game', name, GAMES)}. {advice}")
+    found = GAMES[plain(name)]
+    return import_module(found).GAME if isinstance(found, str) else found
 
 
 copyreg.pickle(Game, lambda game: (find_game, (game.name,)))  # copies of an env share its game

@@ -36,9 +36,8 @@ def bonus():
     return EXTRA
 """
 KUHN = """
-from chinchon_env.envs.batch import Batch
-from tests.kuhn import GAME
-games = Batch(GAME, 4)
+from examples.kuhn_poker import kuhn_poker
+games = kuhn_poker.batch(4)
 games.reset(seed=0)
 games.step([1] * 4)
 print(games.step([0] * 4).rewards.sum(0))

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 
 import examples.reinforce  # noqa: F401
-from chinchon_env.spec import registry
 from chinchon_training import Config, evaluate, load_config, train
-from examples import psro
+from examples import kuhn_poker, psro
 
 
-def test_reinforce_learns(tmp_path, monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
+def test_reinforce_learns(tmp_path):
     settings = {"opponents": ["random"], "games": 512, "width": 32, "monitor": ""}
     settings["algorithm_args"] = {"entropy": 0.6}  # with little, it soon settles on always betting
     run = train(
-        Config("kuhn", algorithm="reinforce", steps=100_000, **settings), tmp_path, quiet=True
+        Config(
+            kuhn_poker.kuhn_poker.env().game_name, algorithm="reinforce", steps=100_000, **settings
+        ),
+        tmp_path,
+        quiet=True,
     )
     assert evaluate(run, "random", games=20_000)["results"][0]["mean_reward"] > 0.42
 

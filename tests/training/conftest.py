@@ -29,6 +29,5 @@ def records(tmp_path_factory):
 
 @pytest.fixture
 def small_games(monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
     monkeypatch.setitem(registry.GAMES, "cue", "tests.cue")
     monkeypatch.setitem(registry.GAMES, "relay", "tests.relay")

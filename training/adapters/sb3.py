@@ -236,7 +236,9 @@ class _Agent:
         game, seen, self._policy = game_of(env)[0], policy.observation_space, policy
         self._parts = list(seen) if isinstance(seen, spaces.Dict) else None
         size = (seen["observation"] if self._parts else seen).shape
-        self.extras = [name for name in self._parts or () if name in game.extras]
+        self.extras = [
+            name for name in self._parts or () if name not in ("observation", "action_mask")
+        ]
         self.waits = policy.action_space.n == len(game.actions) + 1
         if (size, policy.action_space.n - self.waits) != (
             (game.observation.size,),

@@ -14,6 +14,7 @@ from chinchon_env.envs.dealing import begin
 from chinchon_env.envs.parallel_batch import ParallelBatch, ParallelStep
 from chinchon_env.optional import explain_missing_library
 from chinchon_env.spec import checks
+from chinchon_env.spec.info import game_of
 from chinchon_env.spec.registry import find_game
 
 with explain_missing_library():
@@ -62,7 +63,7 @@ class GamesEnv(EnvBase):
         found = find_game(game)
         games = ParallelBatch(found, num_games, state_with_seat=True, autoreset=True, **settings)
         super().__init__(batch_size=[len(games)], device=device)
-        self.games, self._extras = games, found.extras_in(extras)
+        self.games, self._extras = games, found.extras_in(extras, game_of(games)[1])
         self._has_state = checks.one_of("state", state, (True, False))
         self._next_seed: int | None = None
         self._is_new = np.zeros(len(games), bool)
@@ -72,7 +73,7 @@ class GamesEnv(EnvBase):
         def by_seat(**specs: Any) -> Composite:
             return Composite({GROUP: Composite(specs, shape=seats)}, shape=self.batch_size)
 
-        spaces = {name: found.extras[name] for name in self._extras}
+        spaces = {name: games.extra_spaces[name] for name in self._extras}
         spaces["observation"] = found.observation.space()
         seen = by_seat(
             action_mask=Binary(shape=[*seats, actions], dtype=torch.bool),

@@ -16,7 +16,7 @@ from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 
 from ..kits import kit_of
-from ..networks.base import output_layer, two_layers
+from ..networks.base import TwoLayers, output_layer
 
 Array = np.ndarray
 _WIDTH = 32
@@ -43,7 +43,7 @@ class WorldScorer(nn.Module):
             raise InputError(f"there is no belief for {game.name}")
         self._write, self._size, self.cards = import_module(evidence).EVIDENCE
         self.hands = game.state.blocks["other_hands"].slice
-        self.layers = nn.Sequential(two_layers(self._size, _WIDTH), last := output_layer(_WIDTH, 1))
+        self.layers = nn.Sequential(TwoLayers(self._size, _WIDTH), last := output_layer(_WIDTH, 1))
         nn.init.zeros_(last.weight)
 
     @classmethod

@@ -16,7 +16,7 @@ from ..interrupts import INTERRUPTED, safe_interrupts
 
 COMMANDS = (
     *("train", "sweep", "eval", "compare", "tournament", "crossplay", "curve", "score"),
-    *("exploit", "belief", "play", "advise", "replay", "export", "bench"),
+    *("exploit", "belief", "dataset", "play", "advise", "replay", "export", "bench"),
 )
 _MISTAKE = 2
 
@@ -41,8 +41,8 @@ def _parser() -> argparse.ArgumentParser:
             action="append",
             default=[],
             metavar="MODULE",
-            help="import it first, also from the working folder, for the networks and algorithms "
-            "that it registers; may be repeated",
+            help="import it first, also from the working folder, for the games, networks and "
+            "algorithms that it registers; may be repeated",
         )
         command.set_defaults(run=module.run)
     return parser

@@ -29,7 +29,9 @@ def setting(text: str) -> tuple[str, Any]:
 
 def add_game(parser: argparse.ArgumentParser) -> None:
     """`--game`, and `--rule`, which gives `args.rule` as a list of pairs."""
-    parser.add_argument("--game", help="chinchon or sasaki (default: a checkpoint's, or chinchon)")
+    parser.add_argument(
+        "--game", help="chinchon, sasaki or your own (default: a checkpoint's, or chinchon)"
+    )
     parser.add_argument(
         "--rule",
         type=setting,
@@ -48,10 +50,15 @@ def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
         "--seed", type=count, default=0, metavar="N", help="of the deals (default 0)"
     )
     add_loader(parser)
+    add_jobs(parser)
+    add_output(parser)
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    """`--jobs`."""
     parser.add_argument(
         "--jobs", type=count, default=1, metavar="N", help="processes that play (default 1)"
     )
-    add_output(parser)
 
 
 def add_loader(parser: argparse.ArgumentParser) -> None:

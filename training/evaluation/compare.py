@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.agents.spec import BUILT_IN, AgentSpec, Spec
+from chinchon_env.agents.spec import AgentSpec, Spec
 from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
@@ -18,7 +18,7 @@ from .arena import DEFAULT_GAMES, Arena, Manner
 from .bands import Curve
 from .contrast import Contrast
 from .duel import AGENT, MatchUp
-from .entrants import details_of, distinct, listed
+from .entrants import details_of, distinct, listed, opponent_of
 from .results import Comparison, SeedScore, Verdict, whole
 from .score import Score
 from .variants import Side, side_of
@@ -63,11 +63,11 @@ def compare(
         What `chinchon compare --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the seeds
         that were scored as its attribute `result`, and no difference unless they all were.
     """
-    given = listed([a, b, BUILT_IN + "expert" if against is None else against], sample, loader)
-    *specs, other = (spec for _, spec in given)
+    given = listed([a, b] if against is None else [a, b, against], sample, loader)
+    specs, other = [spec for _, spec in given[:2]], [spec for _, spec in given[2:]]
     sides = [side_of(spec) for spec in specs]
     found, options = _common_game([*sides[0].seeds, *sides[1].seeds], other, game, rules)
-    opponent = source_of(other, found)
+    opponent = opponent_of(other, found)
     seeds = [[source_of(spec, found) for spec in side.seeds] for side in sides]
     firsts = [
         replace(own[0], name=spec.name) if side.is_variant else own[0]
@@ -107,10 +107,13 @@ def compare(
 
 
 def _common_game(
-    specs: list[AgentSpec], against: AgentSpec, game: str | None, rules: Mapping[str, Any] | None
+    specs: list[AgentSpec],
+    against: list[AgentSpec],
+    game: str | None,
+    rules: Mapping[str, Any] | None,
 ) -> tuple[Game, Options]:
     """`specs` are refused if their games differ, or their rules in an option that is not given."""
-    found, options = game_for([*specs, against], game, rules)
+    found, options = game_for([*specs, *against], game, rules)
     homes = [(spec.name, *home) for spec in specs if (home := home_of(spec))]
     for name, its_game, _ in homes:
         if its_game != found.name:

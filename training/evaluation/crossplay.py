@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from chinchon_env.agents.spec import BUILT_IN, Spec
+from chinchon_env.agents.spec import Spec
 
 from ..agents import game_for, source_of, spec_of
 from ..storage.loaded import Loader
 from .arena import DEFAULT_GAMES, Arena, Manner
 from .duel import AGENT, MatchUp
-from .entrants import Agents, details_of, distinct, listed, named, require_count
+from .entrants import Agents, details_of, distinct, listed, named, opponent_of, require_count
 from .results import CrossPlay, Estimate, whole
 from .score import Score
 from .statistics import behind_the_best, mean_of
@@ -57,10 +57,10 @@ def crossplay(
     sides = [(name, side_of(spec)) for name, spec in listed(agents, sample, loader)]
     seeds = [(name, spec) for name, side in sides for spec in side.seeds]
     require_count(size := len(seeds), "crossplay")
-    other = spec_of(BUILT_IN + "expert" if against is None else against, sample or None, loader)
-    found, options = game_for([*(spec for _, spec in seeds), other], game, rules)
+    other = [] if against is None else [spec_of(against, sample or None, loader)]
+    found, options = game_for([*(spec for _, spec in seeds), *other], game, rules)
     sources = distinct(named(source_of(spec, found), name) for name, spec in seeds)
-    opponent = source_of(other, found)
+    opponent = opponent_of(other, found)
     match_ups = [MatchUp(own, opponent, mate) for own, mate in product(sources, repeat=2)]
     arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
     scores = arena.play(games).scores

@@ -9,7 +9,7 @@ from typing import Any
 
 from chinchon_env.agents.protocol import Agent
 from chinchon_env.agents.resolve import AgentSource
-from chinchon_env.agents.spec import BUILT_IN, AgentSpec, Spec
+from chinchon_env.agents.spec import AgentSpec, Spec
 from chinchon_env.errors import AgentError, InputError, brief
 from chinchon_env.spec.game import Game
 
@@ -17,7 +17,7 @@ from ..agents import game_for, source_of, spec_of
 from ..storage.loaded import Loader
 from .arena import DEFAULT_GAMES, Arena, Manner
 from .duel import AGENT, MatchUp
-from .entrants import details_of, distinct, listed
+from .entrants import details_of, distinct, listed, opponent_of
 from .results import Stage, StrengthCurve, whole
 from .score import Score
 
@@ -59,12 +59,12 @@ def curve(
     given = [agents] if isinstance(agents, str) or not isinstance(agents, Sequence) else agents
     if not (specs := [spec for _, spec in listed(given, sample, loader)]):
         raise InputError("a curve needs a run's folder, or some files")
-    other = spec_of(BUILT_IN + "expert" if against is None else against, sample or None, loader)
-    found, options = game_for([*specs, other], game, rules)
+    other = [] if against is None else [spec_of(against, sample or None, loader)]
+    found, options = game_for([*specs, *other], game, rules)
     stages = sorted(
         (_stage(each, found) for spec in specs for each in _files(spec)), key=lambda each: each[0]
     )
-    steps, opponent = [steps for steps, _ in stages], source_of(other, found)
+    steps, opponent = [steps for steps, _ in stages], opponent_of(other, found)
     match_ups = [MatchUp(source, opponent) for source in distinct(each for _, each in stages)]
     arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
     scores, best = arena.play(games, keep=False).scores, None

@@ -19,14 +19,14 @@ from chinchon_env.agents.player import (
 from chinchon_env.agents.protocol import Agent, is_stateless
 from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.agents.runner import Runner
-from chinchon_env.agents.spec import AgentSpec, Spec
+from chinchon_env.agents.spec import BUILT_IN, AgentSpec, Spec
 from chinchon_env.envs.aec import CardGameEnv, seat_agent
 from chinchon_env.errors import InputError, WrongTypeError, brief
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
-from ..agents import origin_of, spec_of
+from ..agents import origin_of, source_of, spec_of
 from ..policy import Origin
 from ..seeds import MONITORING
 from ..storage.loaded import Loader
@@ -48,6 +48,12 @@ def listed(
     if isinstance(agents, Mapping):
         return [(str(name), read(each)) for name, each in agents.items()]
     return [(None, read(each)) for each in agents]
+
+
+def opponent_of(given: Sequence[AgentSpec], game: Game) -> AgentSource:
+    """The one that is `given`, or else the strongest plain baseline of `game`."""
+    [spec] = given or [spec_of(BUILT_IN + ["random", *game.baselines][-1])]
+    return source_of(spec, game)
 
 
 def require_count(agents: int, what: str) -> None:

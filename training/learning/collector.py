@@ -36,7 +36,7 @@ class Collector:
         # The runner is never asked to move for the learner, but must know of its memory.
         self._learner: Any = SimpleNamespace(has_memory="slot" in model.extras, is_watchful=False)
         self.runner = Runner(self.simulator, [self._learner, *pool.players])
-        self.inputs = Inputs(model.game, model.with_slots)
+        self.inputs = Inputs(model.env, model.with_slots)
         self.moves = np.zeros((config.games, 64), np.uint8)
         self.played = np.zeros(config.games, np.int64)
         self.finished: list[Episodes] = []

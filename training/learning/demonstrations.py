@@ -1,4 +1,4 @@
-"""A record file, as episodes to imitate."""
+"""A record file or a data set, as episodes to imitate."""
 
 import re
 from collections import Counter
@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchon_env.errors import InputError, unknown
-from chinchon_env.records import read_records
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
+from ..storage.games import read_games
 from .episodes import Episodes
 
 
@@ -33,7 +33,7 @@ def read_demonstrations(path: Path, game: Game, agent: str) -> Demonstrations:
     rows: list[tuple[int, ...]] = []
     moves, deals, rules, names = bytearray(), {}, dict[Options, int](), dict[str, int]()
     players = []  # of each seat, as an index into `names`
-    for record in read_records(path):
+    for record in read_games(path):
         if record.game != game.name:
             raise InputError(f"{path} holds a game of {record.game}, not of {game.name}")
         if record.actions:

@@ -77,7 +77,7 @@ def replay(
     simulator.start(simulator.all, episodes.seeds.view(np.uint64), episodes.numbers)
     for row, deal in (deals or {}).items():
         simulator.start_with(row, simulator.states["seed"][row], episodes.numbers[row], deal)
-    ledger, inputs, parts = Ledger(simulator), Inputs(simulator.game, model.with_slots), []
+    ledger, inputs, parts = Ledger(simulator), Inputs(model.env, model.with_slots), []
     moved = simulator.all[:0]
     for _, rows, actions in play_again(simulator, episodes):
         ledger.settle(moved)

@@ -31,7 +31,7 @@ class PastSelf:
         with torch.random.fork_rng(devices=[]):
             self.model = Model.build(config).to(device).eval().requires_grad_(False)
         self.born, self.has_memory = born, "slot" in self.model.extras
-        self.inputs = Inputs(self.model.game, self.model)
+        self.inputs = Inputs(self.model.env, self.model)
         self.rng = np.random.default_rng(0)
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from . import register_network
-from .base import output_layer, sizes_of, two_layers
+from .base import VectorNetwork, output_layer
 
 
 @register_network("attention")
-class Attention(nn.Module):
+class Attention(VectorNetwork):
     """It attends to the latest `moves` public moves: who made each, what it was, and its age."""
 
     extras = ("history",)
@@ -18,15 +18,13 @@ class Attention(nn.Module):
     def __init__(
         self, env: Any, width: int = 128, move_width: int = 32, heads: int = 4, moves: int = 24
     ) -> None:
-        super().__init__()
-        size, actions = sizes_of(env)
+        super().__init__(env, width)
         kinds = env.extra_spaces["history"].high[0] + 2  # of seats, actions and cards, -1 included
-        self.body = two_layers(size, width)
         self.embeddings = nn.ModuleList(nn.Embedding(int(count), move_width) for count in kinds)
         self.ages = nn.Parameter(torch.randn(moves, move_width))
         self.queries = nn.Linear(width, heads * move_width)
         self.mix = nn.Linear(width + heads * move_width, width)
-        self.head = output_layer(width, 1 + actions)
+        self.head = output_layer(width, 1 + self.actions)
 
     def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         history, (moves, move_width) = obs["history"], self.ages.shape
@@ -36,7 +34,7 @@ class Attention(nn.Module):
         recent = (recent + 1) * (latest >= 0)[:, :, None]  # 0 stands for no move
         tokens = self.ages + sum(embed(recent[:, :, i]) for i, embed in enumerate(self.embeddings))
 
-        position = self.body(obs["observation"])
+        position = self.position(obs)
         queries = self.queries(position).unflatten(1, (-1, move_width))
         attended = (queries @ tokens.transpose(1, 2) * move_width**-0.5).softmax(2) @ tokens
         out = self.head(self.mix(torch.cat([position, attended.flatten(1)], 1)).relu())

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_env.core.layout import Feature, Layout
+from chinchon_env.core.state import MAX_SEATS
 from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 
@@ -15,6 +16,7 @@ from .decisions import Decisions
 
 Array = np.ndarray
 Features = dict[str, Tensor]
+OTHER_SEATS = MAX_SEATS - 1
 
 
 class FeatureNetwork(nn.Module):
@@ -22,10 +24,17 @@ class FeatureNetwork(nn.Module):
 
     The features exist twice, and a test holds the two equal: in torch, for ONNX and for other
     devices; and compiled, which is many times quicker and lets training make them only once.
+
+    Attributes:
+        open_hands: only under that option. Given observations, their `hands`, and the legal moves'
+            rows and actions, it gives more features: by position, and by move.
     """
+
+    open_hands: Any
 
     def __init__(self, env: Any, game: Game) -> None:
         super().__init__()
+        self.extras = ("hands",) * ("hands" in env.extra_spaces)
         if env.game_name != game.name:
             raise InputError(f"it is for {game.name}, not {env.game_name}")
         self._widths = game.observation.size, len(game.actions)
@@ -55,6 +64,9 @@ class FeatureNetwork(nn.Module):
         else:
             rows, actions = (mask != 0).nonzero().unbind(1)
             features = self.features(observation, rows, actions)
+        if "hands" in self.extras:
+            by_position, by_move = self.open_hands(observation, obs["hands"], rows, actions)
+            features |= by_position | by_move
         logits, values = self.score(features, rows)
         return logits.new_zeros(mask.shape).index_put_((rows, actions), logits), values
 
@@ -65,6 +77,41 @@ class FeatureNetwork(nn.Module):
         kinds = [(type(t), t.is_cpu, t.dtype, t.shape) for t in (observation, mask)]
         wanted = zip((torch.float32, torch.int8), self._widths, strict=True)
         return kinds == [(Tensor, True, dtype, (mask.shape[0], width)) for dtype, width in wanted]
+
+
+class VectorNetwork(nn.Module):
+    """A network for any game. Its `body` reads the vector, and under `open_hands` the hands."""
+
+    extras: tuple[str, ...] = ()
+
+    def __init__(self, env: Any, width: int) -> None:
+        super().__init__()
+        size, self.actions = sizes_of(env)
+        self.body = TwoLayers(size, width)
+        if hands := env.extra_spaces.get("hands"):
+            self.extras += ("hands",)
+            self.open_hands = silent_layer(OTHER_SEATS * hands.shape[1], width)
+
+    def position(self, obs: dict[str, Tensor]) -> Tensor:
+        """[n, width]: what the body makes of `obs`."""
+        if "hands" not in self.extras:
+            return self.body(obs["observation"])
+        hands = self.open_hands(of_all_others(obs["hands"]).flatten(1))
+        return self.body(obs["observation"], hands)
+
+
+class TwoLayers(nn.Sequential):
+    def __init__(self, inputs: int, width: int) -> None:
+        relu = nn.ReLU(inplace=True)
+        super().__init__(nn.Linear(inputs, width), relu, nn.Linear(width, width), relu)
+
+    def forward(self, inputs: Tensor, added: Tensor | None = None) -> Tensor:
+        """Anything `added` joins the first layer's sums."""
+        first, *others = self
+        hidden = first(inputs) if added is None else first(inputs) + added
+        for layer in others:
+            hidden = layer(hidden)
+        return hidden
 
 
 class Constants(nn.Module):
@@ -103,9 +150,16 @@ def output_layer(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
-def two_layers(inputs: int, width: int) -> nn.Sequential:
-    relu = nn.ReLU(inplace=True)
-    return nn.Sequential(nn.Linear(inputs, width), relu, nn.Linear(width, width), relu)
+def silent_layer(inputs: int, outputs: int) -> nn.Linear:
+    """It starts at zero, so that a trained network plays as before when it is given this one."""
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.zeros_(layer.weight)
+    return layer
+
+
+def of_all_others(hands: Tensor) -> Tensor:
+    """The extra `hands` as at the largest table, with zeros for the seats that are missing."""
+    return nn.functional.pad(hands, (0, 0, 0, OTHER_SEATS - hands.shape[1]))
 
 
 def sizes_of(env: Any) -> tuple[int, int]:

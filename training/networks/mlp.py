@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from . import register_network
-from .base import output_layer, sizes_of, two_layers
+from .base import VectorNetwork, output_layer
 
 
 @register_network("mlp")
-class Mlp(nn.Module):
+class Mlp(VectorNetwork):
     def __init__(self, env: Any, width: int = 128) -> None:
-        super().__init__()
-        size, actions = sizes_of(env)
-        self.body, self.head = two_layers(size, width), output_layer(width, 1 + actions)
+        super().__init__(env, width)
+        self.head = output_layer(width, 1 + self.actions)
 
     def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        out = self.head(self.body(obs["observation"]))
+        out = self.head(self.position(obs))
         return out[:, 1:], out[:, 0]

@@ -58,10 +58,12 @@ class Model(nn.Module):
     def __init__(self, network: nn.Module, env: Any, config: Config) -> None:
         super().__init__()
         self.network, self.env, self.config = network, env, config
-        self.game, self.name = game_of(env)[0], f"the network {config.network!r}"
+        (self.game, options), self.name = game_of(env), f"the network {config.network!r}"
         self.is_recurrent = callable(getattr(network, "initial_memory", None))
         try:
-            self.reads = self.game.extras_in(getattr(network, "extras", ()), *RUNNER_EXTRAS)
+            self.reads = self.game.extras_in(
+                getattr(network, "extras", ()), options, *RUNNER_EXTRAS
+            )
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.extras = tuple(dict.fromkeys(self.reads + RUNNER_EXTRAS * self.is_recurrent))
@@ -105,6 +107,12 @@ class Model(nn.Module):
             legal = decisions["legal"].numpy(), decisions.moves["action"].numpy()
             inputs, by_move = self.network.compiled_features(observations, *legal)  # type: ignore[operator]
             decisions.moves |= {INPUT + k: torch.from_numpy(v) for k, v in by_move.items()}
+            if "hands" in self.reads:
+                given = map(torch.as_tensor, (observations, obs["hands"]))
+                moves = decisions.rows, decisions.moves["action"]
+                of_hands, by_move = self.network.open_hands(*given, *moves)  # type: ignore[operator]
+                inputs |= of_hands
+                decisions.moves |= {INPUT + key: rows for key, rows in by_move.items()}
         for name, rows in (inputs | {name: obs[name] for name in self.reads}).items():
             decisions[INPUT + name] = rows
         for name in obs.keys() & RUNNER_EXTRAS:

@@ -23,7 +23,7 @@ _COPIES_OF_WEIGHTS, _COPIES_OF_ROLLOUT, _COPIES_OF_ACTIVATIONS = 14, 1.8, 2.5
 def positions(model: Model, games: int, turns: int) -> Iterator[Obs]:
     """The network's inputs in each turn of some random games, with any `memory` that it has."""
     simulator, rng = Simulator(model.game, model.config.options(), games), np.random.default_rng(0)
-    inputs, rows = Inputs(model.game, model.with_slots), simulator.all
+    inputs, rows = Inputs(model.env, model.with_slots), simulator.all
     simulator.start(rows, 0, rows)
     blank = model.blank_memory() if model.is_recurrent else np.zeros(0)
     memories = np.array([blank] * games * simulator.seats)

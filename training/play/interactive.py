@@ -7,7 +7,7 @@ import numpy as np
 
 from chinchon_env.agents.player import Player
 from chinchon_env.agents.runner import Runner
-from chinchon_env.display.presenter import presenter_of
+from chinchon_env.display.presenter import presenter_of, rules_in_force
 from chinchon_env.display.scene import Scene, seat_name, told
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.records import Record
@@ -128,7 +128,7 @@ class InteractiveGame:
                 hint = hint or self._helper.opinion(self._simulator)
                 self._show_hint(hint, view)
             elif command in ("rules", "rule"):
-                for paragraph in self._presenter.guide(view["rules"]).splitlines():
+                for paragraph in rules_in_force(self._simulator.game, self._options).splitlines():
                     terminal.say(paragraph, "- ")
             elif command in ("help", "?"):
                 terminal.say(_HELP)

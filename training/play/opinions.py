@@ -44,7 +44,7 @@ class Adviser:
     def __init__(self, source: AgentSource, game: Game, options: Options) -> None:
         self.name, self._player = source.name, seat_agent(source, game, options, _SEED)
         self.has_memory, self._is_users = self._player.has_memory, source.is_users
-        self._inputs = Inputs(game, self._player.agent)  # the player's own tell `first` only once
+        self._inputs = Inputs(self._player.env, self._player.agent)  # its own tell `first` once
 
     def opinion(self, simulator: Simulator) -> Opinion:
         """What it would do in the seat that is to act at a simulator's one table."""

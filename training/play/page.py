@@ -12,7 +12,7 @@ from string import Template
 from typing import Any
 
 from chinchon_env.display.art import BACK_ART, WILD_MARK
-from chinchon_env.display.presenter import presenter_of
+from chinchon_env.display.presenter import presenter_of, rules_in_force
 from chinchon_env.display.scene import BACK, Group, Scene, told
 from chinchon_env.display.shapes import Drawing
 from chinchon_env.display.svg import definitions
@@ -39,6 +39,7 @@ class Page:
         self._parts: dict[str, int] = {}
 
     def add(self, line: int, record: Record, adviser: Adviser | None) -> None:
+        game = find_game(record.game)
         sees_all = self._seat is None
         viewers: list[Viewer] = [None, *range(len(record.agents))] if sees_all else [self._seat]
         shown = [
@@ -57,7 +58,7 @@ class Page:
                 "adviser": adviser and printable(adviser.name),
                 "finished": record.rewards is not None,
                 "verdict": verdict(record),
-                "guide": presenter_of(find_game(record.game)).guide(record.rules).splitlines(),
+                "guide": rules_in_force(game, game.options.of(record.rules)).splitlines(),
                 "viewers": viewers,
                 "frames": shown,
             }

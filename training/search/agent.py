@@ -74,7 +74,7 @@ class Search:
             raise WrongTypeError(
                 f"search needs probabilities, and {type(policy).__name__} has no probs"
             )
-        game = game_of(env)[0]
+        game, options = game_of(env)
         given: dict[str, Any] = {
             "candidates": candidates,
             "doubt": doubt,
@@ -96,8 +96,10 @@ class Search:
         self.evaluator, self.opponent = evaluator, opponent
         self._parts = [part for part in (policy, belief, evaluator, opponent) if part is not None]
         own = tuple(getattr(policy, "extras", ()))
-        carried = {"house", *getattr(opponent, "extras", ())}  # into the imagined games
-        self.extras = own + tuple(n for n in game.extras if n in carried and n not in own)
+        carried = {"house", "hands", *getattr(opponent, "extras", ())}  # into the imagined games
+        self.extras = own + tuple(
+            n for n in game.extras_under(options) if n in carried and n not in own
+        )
         self._has_memory, self.waits = "slot" in own, getattr(policy, "waits", False)
 
     @property

@@ -38,6 +38,7 @@ FORMAT = 3
 MAX_BYTES = 2**31
 IN_A_RUN = f"checkpoints/step_{'[0-9]' * 15}.safetensors"
 _KEY, _NETWORK, _RESUME, _BELIEF = "chinchon", "network.", "resume.", "belief."
+_OF_HANDS = "open_hands."
 
 
 class DamagedCheckpointError(InputError):
@@ -120,9 +121,15 @@ class Checkpoint:
         return model
 
     def load_into(self, model: Model) -> None:
-        """The whole network, or an error: nothing is ever loaded in part."""
-        _check_fit(self.weights, model, f"the weights in {self.path.name}")
-        model.network.load_state_dict(self.weights)
+        """The whole network, or an error. Only if the `model` plays with open hands, and this did
+        not, do the layers that read those stay as they are: at zero."""
+        weights, own = self.weights, model.network.state_dict()
+        if not self.config.options()[0].shows_hands:
+            weights = {k: v for k, v in own.items() if k.startswith(_OF_HANDS)} | weights
+        elif "hands" not in model.reads and any(k.startswith(_OF_HANDS) for k in weights):
+            raise InputError(f"{self.path.name} reads the hands: set rules.open_hands=true")
+        _check_fit(weights, model, f"the weights in {self.path.name}")
+        model.network.load_state_dict(weights)
         model.hooks.value_unit, model.hooks.learnt = self.header["value_unit"], self.origin.learnt
 
 

@@ -106,12 +106,17 @@ class ExportedModel:
             raise InputError(f"{self.path} is a model for {self._version}, not for {game.version}")
 
     def _check_shapes(self, game: Game) -> None:
-        wanted = {name: list(space.shape) for name, space in game.extras.items()}
+        spaces = game.extras_under(game.options())
+        wanted = {name: list(space.shape) for name, space in spaces.items()}
         wanted |= {"observation": [game.observation.size], "action_mask": [len(game.actions)]}
         found = {each.name: each.shape[1:] for each in self._session.get_inputs()}
         outputs = {each.name: each.shape[1:] for each in self._session.get_outputs()}
         needed = [*OUTPUTS.values()][: 1 + self.is_recurrent]
-        if "observation" not in found or {*found} - {*wanted, "memory"} or {*needed} - {*outputs}:
+        if (
+            "observation" not in found
+            or {*found} - {*wanted, "memory", "hands"}
+            or {*needed} - {*outputs}
+        ):
             raise InputError(
                 f"{self.path} takes {', '.join(found)} and gives {', '.join(outputs)}, but must "
                 f"take observation and action_mask, and give probabilities. {_OTHERWISE}"

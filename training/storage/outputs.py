@@ -3,16 +3,20 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from uuid import uuid4
 
-from chinchon_env.errors import InputError
+from chinchon_env.errors import AgentError, InputError
+
+from ..interrupts import uninterrupted
 
 PARTIAL = ".partial"
+STOPS = KeyboardInterrupt, AgentError
+"""What ends work early, but leaves its product so far sound."""
 
 
 class Kind(NamedTuple):
@@ -28,6 +32,10 @@ PAGE = Kind(
 RATINGS = Kind("a table of ratings", rb'agent,rating,ci95_low,ci95_high,"?vs ')
 MODEL = Kind("a model that chinchon exported", rb"\x08.*\n\x11checkpoint_sha256\x12")
 CHECKPOINT = Kind("a checkpoint", rb'.{8}\{"__metadata__":\{"chinchon"')
+DATA_SET = Kind("a data set that chinchon wrote", rb"PAR1.*\x0cchinchon_env")
+DATA_SET_RECORDS = Kind(  # whose episodes are all in `seeds.DATA_SETS`, so they can be made again
+    "a data set that chinchon wrote", rb'(?:[^\n]*?"episode":"0x28[0-9a-f]{14}"[^\n]*+\n)++\Z'
+)
 
 
 def write_atomically(path: Path, content: bytes, draft: str | None = None) -> None:
@@ -73,6 +81,28 @@ class Output:
             return
         self._check()
         write_atomically(self.path, content, f".{uuid4().hex}{PARTIAL}")
+
+    @contextmanager
+    def streamed(self) -> Iterator[BinaryIO]:
+        """A draft beside the file. Unless it is empty, it takes the file's place when the block
+        ends, or is stopped by one of `STOPS`."""
+        if self.path.exists() and not self.path.is_file():
+            raise InputError(f"cannot write {self.path}: it is not a plain file")
+        path, is_whole = self.path.resolve(), False
+        draft = path.with_name(f"{path.name[:100]}.{uuid4().hex[:8]}{PARTIAL}")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            is_whole = True
+        except STOPS:
+            is_whole = True
+            raise
+        finally:
+            with uninterrupted():
+                if is_whole and draft.stat().st_size:
+                    self._check()
+                    draft.replace(path)
+                draft.unlink(missing_ok=True)
 
     def _own_stream(self) -> int | None:
         """Standard output or error, if the path leads to where that goes."""

@@ -37,6 +37,7 @@ GAME = Game(
         add_hints=observation.add_hints,
         global_state=observation.global_state,
         redeal=hidden.redeal,
+        deal_around=hidden.deal_around,
         potential=potential.potential,
         draws_openly=actions.draws_openly,
         observe_house=house.observe_house,

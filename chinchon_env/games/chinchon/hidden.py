@@ -3,8 +3,9 @@
 from chinchon_env.core.bits import count, lowest, without_lowest
 from chinchon_env.core.chance import random_subset, shuffle
 from chinchon_env.core.jit import compiled, stack_array
-from chinchon_env.core.state import MAX_SEATS
+from chinchon_env.core.state import MAX_SEATS, Array, marked, seat_after, seats_seen_by
 
+from .cards import CARDS
 from .melds import arrange
 from .rules import add_to_stock, most_to_close
 from .showdown import has_shown
@@ -33,6 +34,21 @@ def redeal(game: State) -> None:
         same_shows = True
         for seat in range(game.seats):
             same_shows &= _show_of(game, seat) == (shows[2 * seat], shows[2 * seat + 1])
+
+
+@compiled
+def deal_around(game: State, hands: Array) -> bool:
+    unseen = unseen_by(game, game.player)
+    for steps in range(1, seats_seen_by(game, game.player)):
+        seat, cards = seat_after(game, game.player, steps), marked(hands[steps - 1], 0, CARDS)
+        if count(cards) != count(game.hands[seat]) or cards & ~unseen != game.taken[seat]:
+            return False
+        game.shown_from[seat] ^= game.hands[seat] ^ cards
+        game.hands[seat], unseen = cards, unseen & ~cards
+    game.stock_size = 0
+    add_to_stock(game, unseen)
+    shuffle(game, game.stock, game.stock_size)
+    return True
 
 
 @compiled

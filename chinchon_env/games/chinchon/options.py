@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from chinchon_env.errors import InputError
 from chinchon_env.spec.fields import choice, number
-from chinchon_env.spec.options import Options
+from chinchon_env.spec.options import Options, open_hands_option
 
 from .cards import HAND, WILD_VALUE
 from .deck import FACES, choose_deck
@@ -48,10 +48,10 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class ChinchonOptions(Options):
-    """The rules of a Chinchón table. From `closing` on, they are the house rules."""
+    """The rules of a Chinchón table. From `closing` to `reentries`, they are the house rules."""
 
     presets = PRESETS
-    outlast_presets = ("num_players", "episode", "max_turns", "max_deals")
+    outlast_presets = ("num_players", "episode", "max_turns", "max_deals", "open_hands")
 
     num_players: int = choice(2, 3, 4, doc="seats at the table")
     deck: int = choice(*DECKS, doc="cards in the deck")
@@ -92,6 +92,7 @@ class ChinchonOptions(Options):
     reentries: int = number(
         0, 0, MAX_REENTRIES, doc="how often each seat may re-enter; needs `'elimination'`"
     )
+    open_hands: bool = open_hands_option()
 
     def __post_init__(self) -> None:
         super().__post_init__()

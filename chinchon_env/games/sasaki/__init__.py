@@ -36,6 +36,7 @@ GAME = Game(
         add_hints=observation.add_hints,
         global_state=observation.global_state,
         redeal=hidden.redeal,
+        deal_around=hidden.deal_around,
     ),
     observation=observation.OBSERVATION,
     state=observation.STATE,

@@ -2,12 +2,15 @@
 
 from chinchon_env.core.bits import count
 from chinchon_env.core.chance import random_subset
-from chinchon_env.core.jit import compiled, inlined
+from chinchon_env.core.jit import compiled, inlined, stack_array
+from chinchon_env.core.state import Array, unscaled
 
 from .cards import ALL_FACES, CARDS_OF, FACES, HAND, PACK, RED_TEN, RED_TENS, SEATS, held, size
 from .rules import leading_three, pick_up_cards
 from .scoring import is_red
 from .state import NOBODY, State
+
+_per_seat = stack_array(SEATS)
 
 
 @compiled
@@ -49,6 +52,35 @@ def redeal(game: State) -> None:
     for seat in range(SEATS):
         _top_up(game, seat, PACK, HAND)
     pick_up_cards(game)
+
+
+@compiled
+def deal_around(game: State, hands: Array) -> bool:
+    """Nothing else is unseen. Hands that are already right keep their suits."""
+    wanted = _per_seat()
+    wanted.fill(0)
+    wanted[game.player] = game.hands[game.player]
+    for steps in range(1, SEATS):
+        for face in range(FACES):
+            copies = unscaled(hands[steps - 1, face], 4, 0, 4)
+            wanted[(game.player + steps) % SEATS] |= copies << 4 * face
+    if not _holds(game, wanted):
+        for seat in range(SEATS):
+            if seat != game.player:
+                game.dealt[seat] = leading_three(game) if seat == game.first else 0
+        for seat in range(SEATS):
+            for face in range(FACES):
+                _top_up(game, seat, CARDS_OF[face], held(wanted[seat] + game.played[seat], face))
+        pick_up_cards(game)
+    return _holds(game, wanted)
+
+
+@compiled
+def _holds(game: State, hands: Array) -> bool:
+    fits = True
+    for seat in range(SEATS):
+        fits &= game.hands[seat] == hands[seat] and count(game.dealt[seat]) == HAND
+    return fits
 
 
 @compiled

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chinchon_env.spec.fields import choice, numbers
-from chinchon_env.spec.options import Options
+from chinchon_env.spec.options import Options, open_hands_option
 
 from .cards import SEATS
 from .state import State
@@ -29,6 +29,7 @@ class SasakiOptions(Options):
         MAX_POINTS,
         doc="what a lone player collects from each opponent, by place",
     )
+    open_hands: bool = open_hands_option()
 
     @property
     def seats(self) -> int:

@@ -5,11 +5,10 @@ import pytest
 
 import tests.own  # noqa: F401
 from chinchon_env import sasaki_v0
-from chinchon_env.envs.aec import CardGameEnv
 from chinchon_env.records import read_episodes
 from chinchon_training import Algorithm, Config, evaluate, load_agent, register_algorithm, train
 from chinchon_training.storage.runs import newest_checkpoint
-from tests import kuhn
+from examples import kuhn_poker as kuhn
 from tests.recording import KICKABLE, opening, recorded, saved
 
 KUHN = {"games": 512, "horizon": 8, "width": 32, "monitor": ""}
@@ -58,16 +57,16 @@ def test_the_critic_of_actions_teaches_the_policy(tiny, tmp_path):
 
 @pytest.mark.parametrize(("algorithm", "most"), [("mmd", 0.15), ("nfsp", 0.2)])
 def test_kuhn_poker_becomes_harder_to_exploit(small_games, tmp_path, algorithm, most):
-    config = Config("kuhn", algorithm=algorithm, steps=500_000, **KUHN)
-    agent = load_agent(train(config, tmp_path, quiet=True), CardGameEnv(kuhn.GAME))
-    assert kuhn.exploitability(kuhn.chances_of_betting(agent)) < most
+    config = Config("kuhn_poker", algorithm=algorithm, steps=500_000, **KUHN)
+    agent = load_agent(train(config, tmp_path, quiet=True), kuhn.kuhn_poker.env(), sample=True)
+    assert kuhn.exploitability(kuhn.policy_of(agent)) < most
 
 
 @pytest.mark.parametrize("algorithm", ["dmc", "nfsp"])
 def test_the_value_based_ones_find_the_best_response(small_games, tmp_path, algorithm):
     arguments = {"anticipation": 0.5} if algorithm == "nfsp" else {}
     settings = {"opponents": ["random"], "algorithm_args": arguments, "steps": 100_000}
-    run = train(Config("kuhn", algorithm=algorithm, **settings, **KUHN), tmp_path, quiet=True)
+    run = train(Config("kuhn_poker", algorithm=algorithm, **settings, **KUHN), tmp_path, quiet=True)
     result = evaluate(f"{run}+best", "random", games=40_000)["results"][0]
     assert result["mean_reward"] == pytest.approx(11 / 24, abs=0.04)
 

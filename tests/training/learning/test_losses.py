@@ -12,7 +12,7 @@ from chinchon_training.learning.optimiser import Optimiser
 from chinchon_training.learning.reservoir import Reservoir
 from chinchon_training.networks.decisions import Decisions, LegalPolicy
 from chinchon_training.policy import Policy
-from tests import kuhn
+from examples import kuhn_poker as kuhn
 from tests.training.learning.test_collector import learner_for
 
 t = torch.tensor
@@ -104,7 +104,9 @@ def test_the_entropy_bonus_or_the_magnet_keeps_the_policy_open(small_games, algo
     def entropy(weight):
         pulls = {"pull": weight, "final_pull": weight} if algorithm == "mmd" else {}
         settings = {"entropy": weight, "final_entropy": weight, "algorithm_args": pulls}
-        return measures_of(Config("kuhn", algorithm=algorithm, games=256, **settings))["entropy"]
+        return measures_of(Config("kuhn_poker", algorithm=algorithm, games=256, **settings))[
+            "entropy"
+        ]
 
     assert entropy(0) < 0.4 < 0.65 < entropy(5)
 
@@ -112,7 +114,9 @@ def test_the_entropy_bonus_or_the_magnet_keeps_the_policy_open(small_games, algo
 @pytest.mark.parametrize("algorithm", ["ppo", "mmd"])
 def test_a_few_updates_learn_what_pays_and_what_a_hand_is_worth(small_games, algorithm):
     settings = {"algorithm_args": {"magnet_every": 2}} if algorithm == "mmd" else {}
-    learner = learner_for(Config("kuhn", algorithm=algorithm, games=256, steps=10**6, **settings))
+    learner = learner_for(
+        Config("kuhn_poker", algorithm=algorithm, games=256, steps=10**6, **settings)
+    )
     learner.steps = 10**5
     for _ in range(8):
         learner.improve()

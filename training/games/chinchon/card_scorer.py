@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ...networks import register_network
-from ...networks.base import Array, FeatureNetwork, Features, output_layer, two_layers
+from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer
 from .features import CARD, GAME, SPOTS, TABLE, VERBS, TorchFeatures, write_features
+from .open_hands import OpenHands
 
 
 @register_network("card_scorer")
@@ -21,10 +22,12 @@ class CardScorer(FeatureNetwork):
         self.in_torch = TorchFeatures()
         self.card_in = nn.Linear(CARD.size, move_width)
         self.card_mix = nn.Linear(move_width, move_width)
-        self.context = two_layers(2 * move_width + TABLE.size, width)
+        self.context = TwoLayers(2 * move_width + TABLE.size, width)
         self.advice = nn.Linear(width, move_width, bias=False)
         self.card_head = output_layer(move_width, VERBS)
         self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
+        if self.extras:
+            self.open_hands = OpenHands(width, move_width)
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
         return self.in_torch(observation, rows, actions)
@@ -39,12 +42,16 @@ class CardScorer(FeatureNetwork):
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
-        each = self.card_in(cards.flatten(0, 1)).relu_()
+        each, others = self.card_in(cards.flatten(0, 1)), None
+        if "others" in features:
+            each = each + self.open_hands.card_in(features["wanted"].flatten(0, 1))
+            others = self.open_hands.table_in(features["others"])
+        each = each.relu_()
         by_row = each.unflatten(0, (-1, SPOTS))
         is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
         top = each.index_select(0, torch.arange(0, each.shape[0], SPOTS).to(rows.device) + top_spot)
         pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
-        context = self.context(torch.cat(pooled, 1))
+        context = self.context(torch.cat(pooled, 1), others)
         by_table = self.table_head(context)
 
         # Only the cards that a legal move names are looked at again, which in a draw is none.

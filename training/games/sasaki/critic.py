@@ -23,7 +23,7 @@ from chinchon_env.games.sasaki.plans import key_of, plan
 from chinchon_env.games.sasaki.scoring import is_red, stake
 from chinchon_env.games.sasaki.state import State
 
-from ...networks.base import Array, layout_of, output_layer, two_layers
+from ...networks.base import Array, TwoLayers, layout_of, output_layer
 from ...networks.decisions import Decisions
 from .features import MOVE
 
@@ -45,7 +45,7 @@ class OpenHandsCritic(nn.Module):
 
     def __init__(self, width: int, move_width: int, unit: float) -> None:
         super().__init__()
-        self.context, self.advice = two_layers(_TABLE_SIZE, width), nn.Linear(width, move_width)
+        self.context, self.advice = TwoLayers(_TABLE_SIZE, width), nn.Linear(width, move_width)
         self.move_in = nn.Linear(MOVE.size + _REPLIES_SIZE, move_width, bias=False)
         self.by_table, self.by_move = output_layer(width, 1), output_layer(move_width, 1)
         self.unit = unit

@@ -10,8 +10,9 @@ from chinchon_env.games.sasaki.actions import RUN, STOP
 from chinchon_env.games.sasaki.observation import AT
 
 from ...networks import register_network
-from ...networks.base import Array, FeatureNetwork, Features, output_layer, two_layers
+from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer
 from .features import GAME, MOVE, POSITION, TorchFeatures, write_features
+from .open_hands import OpenHands
 
 
 @register_network("move_scorer")
@@ -19,7 +20,7 @@ class MoveScorer(FeatureNetwork):
     def __init__(self, env: Any, width: int = 128, move_width: int = 48) -> None:
         super().__init__(env, GAME)
         self.in_torch = TorchFeatures()
-        self.context = two_layers(POSITION.size, width)
+        self.context = TwoLayers(POSITION.size, width)
         self.advice = nn.Linear(width, move_width, bias=False)
         self.move_in = nn.Linear(MOVE.size, move_width)
         relu = nn.ReLU(inplace=True)
@@ -28,6 +29,8 @@ class MoveScorer(FeatureNetwork):
         )
         self.value_head = output_layer(width, 1)
         self.boldness = nn.Parameter(torch.tensor([3.0, -2.0]))
+        if self.extras:
+            self.open_hands = OpenHands(width, move_width)
 
     def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
         doubles = ((actions == RUN) | (actions == STOP)).float()
@@ -44,9 +47,13 @@ class MoveScorer(FeatureNetwork):
         return by_position, {"moves": moves, "doubles": doubles}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
-        context = self.context(features["position"])
+        is_open = "others" in features
+        others = self.open_hands.position_in(features["others"]) if is_open else None
+        context = self.context(features["position"], others)
         advice = (self.advice(context) + self.move_in.bias).index_select(0, rows)
         joined = advice.addmm_(features["moves"], self.move_in.weight.T)
+        if is_open:
+            joined = joined + self.open_hands.move_in(features["answers"])
         scores = self._score_moves(context, joined, features, rows)
         # Doubling the stake pays about when the deal is worth something. Left to find that out
         # from its few offers, self-play runs far too often, and never learns hidden teams.

@@ -1,4 +1,4 @@
-"""Behavioural cloning (Pomerleau 1991): the policy learns to make the moves of a record file."""
+"""Behavioural cloning (Pomerleau 1991): the policy learns to make the moves in a file of games."""
 
 import hashlib
 from pathlib import Path
@@ -77,7 +77,5 @@ class BehaviouralCloning(Algorithm):
 def _demonstrations(config: Config) -> Demonstrations:
     records, agent = (as_text(k, config.algorithm_args.get(k, "")) for k in ("records", "agent"))
     if not records:
-        raise InputError("bc needs a record file: --set algorithm_args.records=FILE")
-    if not (path := Path(records).expanduser()).is_file():
-        raise InputError(f"there is no record file at {records}")
-    return read_demonstrations(path, find_game(config.game), agent)
+        raise InputError("bc needs a record file or a data set: --set algorithm_args.records=FILE")
+    return read_demonstrations(Path(records).expanduser(), find_game(config.game), agent)

@@ -7,7 +7,7 @@ from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
 from ...config import Config
-from ...networks.base import output_layer, two_layers
+from ...networks.base import TwoLayers, output_layer
 from ...networks.decisions import Decisions, LegalPolicy
 from ..algorithm import Algorithm, Run
 from . import register_algorithm
@@ -45,7 +45,7 @@ class PPO(Algorithm):
         if checks.one_of("critic", critic, (True, False)):
             self.needs = ("state",)
             width = checks.whole("critic_width", as_written(critic_width), 4, 2048)
-            layers = two_layers(self.model.game.state.size, width)
+            layers = TwoLayers(self.model.game.state.size, width)
             self.critic = nn.Sequential(layers, output_layer(width, 1), nn.Flatten(0))
 
     @staticmethod

@@ -46,6 +46,8 @@ def _moves(view: View) -> Iterator[str]:
 
 
 def _seat(view: View, seat: int) -> str:
+    if "hands" in view:
+        return f"{seat_name(seat)} holds {' '.join(view['hands'][seat]) or 'no cards'}."
     known = " ".join(view["known"][seat])
     taken = f", among them {known} from the pile" if known else ""
     return f"{seat_name(seat)} holds {counted(view['counts'][seat], 'card')}{taken}."

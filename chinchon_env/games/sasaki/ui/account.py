@@ -19,7 +19,7 @@ _TEAMS = (
 
 
 def account(view: View) -> list[str]:
-    you, hand = view["seat"], [_TENS.get(card, card[:-1]) for card in view["hand"]]
+    you, hand = view["seat"], _faces(view["hand"])
     played = [face for seat, move in view["history"] if seat == you for face in faces_in(move)]
     moves = [told(seat, wording(move, view)) for seat, move in view["history"]]
     lines = [
@@ -38,8 +38,14 @@ def account(view: View) -> list[str]:
     return lines
 
 
+def _faces(cards: list[str]) -> list[str]:
+    return [_TENS.get(card, card[:-1]) for card in cards]
+
+
 def _seat(view: View, seat: int) -> str:
     standing = f"has {counted(view['counts'][seat], 'card')}"
+    if "hands" in view:
+        standing = f"holds {' '.join(_faces(view['hands'][seat]))}"
     if seat in view["finished"]:
         standing = f"went out {_PLACES[view['finished'].index(seat)]}"
     return (

@@ -1,48 +1,33 @@
 """Kuhn poker gets the adapters, the trainer and the evaluator free, and has known answers."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from pettingzoo.test import api_test
 
-from chinchon_env.core.jit import compiled
-from chinchon_env.envs.aec import CardGameEnv
-from chinchon_env.envs.batch import Batch
-from chinchon_env.spec import registry
 from chinchon_training import Config, evaluate, exploit, load_agent, train
 from chinchon_training.storage.metrics import read_metrics
-from tests.kuhn import (
+from examples.kuhn_poker import (
     BET,
     CHECK,
     DECISIONS,
-    GAME,
-    chances_of_betting,
     exploitability,
     first_seats_value,
+    kuhn_poker,
+    policy_of,
 )
 
 QUICK = {"games": 512, "horizon": 8, "width": 32, "monitor": ""}
 
 
-@compiled
-def always_bet(game):
-    return BET
-
-
-@pytest.fixture(autouse=True)
-def _registered(monkeypatch):
-    monkeypatch.setitem(registry.GAMES, "kuhn", "tests.kuhn")
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_it_is_a_pettingzoo_game():
-    api_test(CardGameEnv(GAME), num_cycles=50)
+    api_test(kuhn_poker.env(), num_cycles=50)
 
 
 def test_its_batch_pays_for_a_fold():
-    games = Batch(GAME, 8)
+    games = kuhn_poker.batch(8)
     games.reset(seed=0)
     games.step([BET] * 8)
     step = games.step([CHECK] * 8)
@@ -50,19 +35,19 @@ def test_its_batch_pays_for_a_fold():
     assert step.rewards.tolist() == [[1, -1]] * 8
 
 
-def test_it_trains_with_the_default_monitor_and_a_new_baseline_is_known_by_name(
-    tmp_path, monkeypatch
-):
-    monkeypatch.setattr("tests.kuhn.GAME", replace(GAME, baselines={"bold": always_bet}))
-    run = train(Config("kuhn", steps=1_000, games=32), tmp_path, quiet=True)
+def test_it_is_monitored_and_scored_against_random(tmp_path):
+    run = train(Config("kuhn_poker", steps=1_000, games=32), tmp_path, quiet=True)
     assert any("score" in line for line in read_metrics(run))
-    assert [each["against"] for each in evaluate(run, games=4)["results"]] == ["random", "bold"]
-    assert evaluate("bold", "bold", game="kuhn", games=4)["results"][0]["mean_reward"] == 0
+    assert [each["against"] for each in evaluate(run, games=4)["results"]] == ["random"]
+    best, drawn = (policy_of(load_agent(run, kuhn_poker.env(), sample=s)) for s in (False, True))
+    assert best == {place: bets > 0.5 for place, bets in drawn.items()}
 
 
 def test_self_play_nears_the_value_of_the_game(tmp_path):
-    config = Config("kuhn", steps=600_000, entropy=0.3, final_entropy=0.15, **QUICK)
-    policy = chances_of_betting(load_agent(train(config, tmp_path, quiet=True), CardGameEnv(GAME)))
+    config = Config("kuhn_poker", steps=600_000, entropy=0.3, final_entropy=0.15, **QUICK)
+    policy = policy_of(
+        load_agent(train(config, tmp_path, quiet=True), kuhn_poker.env(), sample=True)
+    )
     assert first_seats_value(policy, policy) == pytest.approx(-1 / 18, abs=0.015)
     assert exploitability(policy) < 0.07
 
@@ -90,7 +75,7 @@ def test_exploit_finds_the_true_exploitability_of_random_play():
     truth = exploitability(dict.fromkeys(product(range(3), DECISIONS), 0.5))
     assert truth == pytest.approx(11 / 24)
     settings = QUICK | {"steps": 100_000, "entropy": 0.2}
-    result = exploit("random", game="kuhn", settings=settings, games=40_000)
+    result = exploit("random", game="kuhn_poker", settings=settings, games=40_000)
     assert result["results"][0]["mean_reward"] == pytest.approx(truth, abs=0.025)
     assert truth - 0.04 < result["lower_bound"] <= truth
 
@@ -106,6 +91,8 @@ class AlwaysBets:
 def test_intervals_hold_the_true_mean_95_times_in_100():
     bets, coin = (dict.fromkeys(product(range(3), DECISIONS), p) for p in (1, 0.5))
     truth = (first_seats_value(bets, coin) - first_seats_value(coin, bets)) / 2
-    results = [evaluate(AlwaysBets, "random", game="kuhn", games=400, seed=s) for s in range(400)]
+    results = [
+        evaluate(AlwaysBets, "random", game="kuhn_poker", games=400, seed=s) for s in range(400)
+    ]
     held = [r["results"][0]["ci95"][0] <= truth <= r["results"][0]["ci95"][1] for r in results]
     assert 0.93 <= np.mean(held) <= 0.97
