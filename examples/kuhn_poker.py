@@ -1,6 +1,6 @@
 """Kuhn poker as a game of one's own, with the exact exploitability of any policy.
 
-    python examples/kuhn_poker.py                            # train, and see how near the truth it is
+    python examples/kuhn_poker.py    # train, and see how near the truth it comes
     chinchon train kuhn_poker --import examples.kuhn_poker
 
 Two seats ante 1, and each gets one of three cards. Each may check, or bet 1. Facing a bet, `check`

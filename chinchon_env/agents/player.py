@@ -41,7 +41,8 @@ class Player(Protocol):
 class Inputs:
     """Makes the `obs` of an agent or a network: the vector, the mask, and the extras it names.
 
-    `env` gives the rules. A reader that `waits` gets the masks of the Parallel API, in which `wait` is never legal.
+    `env` gives the rules. A reader that `waits` gets the masks of the Parallel API, in
+    which `wait` is never legal.
     """
 
     def __init__(self, env: Any, reader: Any) -> None:

@@ -29,7 +29,7 @@ _MOST_MOVES, _FIRST_GAMES = 20_000, 500
 
 
 class Environments(NamedTuple):
-    """A registered game's `env`, `parallel_env`, `batch` and `parallel_batch`, as in `sasaki_v0`."""
+    """A registered game's makers, which take the arguments of those in `sasaki_v0`."""
 
     env: Callable[..., CardGameEnv]
     parallel_env: Callable[..., ParallelGameEnv]

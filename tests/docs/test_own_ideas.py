@@ -5,18 +5,14 @@ import pytest
 
 import examples.reinforce  # noqa: F401
 from chinchon_training import Config, evaluate, load_config, train
-from examples import kuhn_poker, psro
+from examples import kuhn_poker, psro  # noqa: F401 (it registers its game)
 
 
 def test_reinforce_learns(tmp_path):
     settings = {"opponents": ["random"], "games": 512, "width": 32, "monitor": ""}
     settings["algorithm_args"] = {"entropy": 0.6}  # with little, it soon settles on always betting
     run = train(
-        Config(
-            kuhn_poker.kuhn_poker.env().game_name, algorithm="reinforce", steps=100_000, **settings
-        ),
-        tmp_path,
-        quiet=True,
+        Config("kuhn_poker", algorithm="reinforce", steps=100_000, **settings), tmp_path, quiet=True
     )
     assert evaluate(run, "random", games=20_000)["results"][0]["mean_reward"] > 0.42
 

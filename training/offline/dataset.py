@@ -94,18 +94,18 @@ def dataset(
 
     counts = {"games": 0, "decisions": 0, "unfinished": found.unfinished}
     writing = partial(_as_rows, found, state) if kind is DATA_SET else _as_records
+
+    def add(write: Add, tick: Callable[[int], object], played: Sequence[Played]) -> None:
+        with uninterrupted():
+            write(played)
+            counts["games"] += len(played)
+            counts["decisions"] += sum(len(each.record.actions) for each in played)
+        tick(len(played))
+
     try:
-        with output.streamed() as file, writing(file) as write:
-            with progress("dataset", found.games, quiet, "games") as tick:
-
-                def add(played: Sequence[Played]) -> None:
-                    with uninterrupted():
-                        write(played)
-                        counts["games"] += len(played)
-                        counts["decisions"] += sum(len(each.record.actions) for each in played)
-                    tick(len(played))
-
-                found.pour(add)
+        bar = progress("dataset", found.games, quiet, "games")
+        with output.streamed() as file, writing(file) as write, bar as tick:
+            found.pour(partial(add, write, tick))
     except STOPS as error:
         if counts["games"]:
             error.add_note(f"{output.path} has the first {counts['games']:,} games.")
