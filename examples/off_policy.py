@@ -59,7 +59,7 @@ def main() -> None:
     [played] = evaluate(args.target, args.against, **settings)["results"]
     print(f"{args.behaviour}, in its own games: {returns.mean():+.3f}")
     print(
-        f"{args.target}, estimated: {mean:+.3f} ± {margin:.3f}, from {effective:,.0f} effective games"
+        f"{args.target}, by IS: {mean:+.3f} ± {margin:.3f} ({effective:,.0f} effective games)"
     )
     print(
         "{}, by eval: {:+.3f} [{:+.3f}, {:+.3f}]".format(

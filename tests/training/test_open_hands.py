@@ -50,7 +50,7 @@ def test_a_run_is_scored_searched_and_exported_with_them(game, tiny, tmp_path, c
     games, obs = some_positions(game)
     ours, exported = (load_agent(path, games) for path in (run, tmp_path / "model.onnx"))
     assert exported.probs(obs) == pytest.approx(ours.probs(obs), abs=1e-3)
-    with pytest.raises(ValueError, match="set rules.open_hands=true"):
+    with pytest.raises(ValueError, match="open_hands=true"):
         train(tiny(game, init=str(run)), tmp_path / "closed", quiet=True)
 
 
