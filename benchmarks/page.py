@@ -2,7 +2,7 @@
 
 python benchmarks/page.py --out runs/benchmark --page docs/benchmark.md --jobs 2
 
-It takes about two core-hours, and uses only the `chinchon` command. Stop it at any time: run
+It takes about three core-hours, and uses only the `chinchon` command. Stop it at any time: run
 again, it goes on where it was. Give it no more jobs than idle cores, as the runs are by the clock.
 """
 
@@ -15,6 +15,7 @@ import shlex
 import subprocess
 import sys
 import textwrap
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from statistics import mean
@@ -64,20 +65,38 @@ def train(game: str, variant: str, args: argparse.Namespace) -> None:
 
 
 def compared(game: str, variant: str, against: str, args: argparse.Namespace) -> dict:
-    """The variant beside the reference, kept for the next time."""
-    path = args.out / f"{game}-{variant}-{against}-{args.seeds}x{args.games}-{args.seed}.json"
+    """The variant beside the reference."""
+    sides = [args.out / game / name for name in (variant, REFERENCE)]
+    return comparison(f"{game}-{variant}", sides, against, args)
+
+
+def comparison(
+    name: str, sides: Sequence[Path], against: str, args: argparse.Namespace, *more: str
+) -> dict:
+    """It is kept for the next time."""
+    path = args.out / f"{name}-{against}-{args.seeds}x{args.games}-{args.seed}.json"
     if not path.exists():
-        sides = (args.out / game / name for name in (variant, REFERENCE))
-        flags = ["--against", against, "--games", args.games, "--seed", args.seed, "--json"]
+        flags = ["--against", against, "--games", args.games, "--seed", args.seed, "--json", *more]
         path.with_suffix(".draft").write_text(chinchon("compare", *sides, *flags))
         path.with_suffix(".draft").replace(path)
     return json.loads(path.read_text())
 
 
-def row(name: str, result: dict, against_greedy: dict, is_reference: bool) -> str:
-    def estimate(value: float, interval: list[float]) -> str:
-        return f"{value:+.3f} [{interval[0]:+.3f}, {interval[1]:+.3f}]"
+def open_hands(game: str, args: argparse.Namespace) -> dict:
+    """PPO with the hands beside PPO without. By steps, as reading them slows a network down."""
+    folder, key = args.out / f"{game}-hands", "rules.open_hands"
+    flags = ["--seeds", args.seeds, "--steps", args.steps, "--jobs", args.jobs]
+    flags += [word for setting in ("monitor=", *args.set) for word in ("--set", setting)]
+    chinchon("sweep", game, "--out", folder, "--vary", f"{key}=true,false", *flags)
+    sides = folder / f"{key}=true", folder / f"{key}=false"
+    return comparison(f"{game}-hands", sides, "expert", args, "--rule", "open_hands=true")
 
+
+def estimate(value: float, interval: list[float]) -> str:
+    return f"{value:+.3f} [{interval[0]:+.3f}, {interval[1]:+.3f}]"
+
+
+def row(name: str, result: dict, against_greedy: dict, is_reference: bool) -> str:
     side, easier = (each["sides"][is_reference] for each in (result, against_greedy))
     runs = [entry for entry in result["results"] if entry["side"] == side["name"]]
     cells = [
@@ -97,7 +116,9 @@ def machine() -> str:
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
 
 
-def page(results: dict[str, dict[str, list[dict]]], args: argparse.Namespace) -> str:
+def page(
+    results: dict[str, dict[str, list[dict]]], hands: dict[str, dict], args: argparse.Namespace
+) -> str:
     first, _ = next(iter(next(iter(results.values())).values()))
     software = ", ".join(f"{name} {version}" for name, version in first["versions"].items())
     changes = f", and {', '.join(f'`{each}`' for each in args.set)}" if args.set else ""
@@ -135,6 +156,18 @@ def page(results: dict[str, dict[str, list[dict]]], args: argparse.Namespace) ->
         lines += [f"| | {' | '.join(heads)} |", "| --- " * 6 + "|"]
         lines.append(row(VARIANTS[REFERENCE], *next(iter(by_variant.values())), True))
         lines += [row(VARIANTS[variant], *both, False) for variant, both in by_variant.items()]
+    about = (
+        f"PPO trains for {args.steps:,} decisions, with and without [`open_hands`]"
+        "(interface.md#open-hands). Both then play `expert`, which never looks at the hands. The "
+        "difference is what these networks learn to make of the hands in that time, and so only a "
+        "lower bound on what seeing them is worth."
+    )
+    lines += ["", "## What the hidden cards cost", "", textwrap.fill(about, 100), ""]
+    lines += ["| | seeing the hands | not seeing them | difference |", "| --- " * 4 + "|"]
+    for game, result in hands.items():
+        cells = [estimate(side["mean_reward"], side["ci95"]) for side in result["sides"]]
+        cells.append(estimate(result["difference"], result["ci95"]))
+        lines.append(f"| {GAMES[game]} | {' | '.join(cells)} |")
     command = f"--seeds {args.seeds} --seconds {args.seconds:g} --games {args.games}"
     lines += ["", "## To make it again", "", "```sh"]
     lines += [f"python benchmarks/page.py --out runs/benchmark {command}", "```", ""]
@@ -149,6 +182,7 @@ def main() -> None:
     parser.add_argument("--game", choices=GAMES, action="append", help="default: both")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--steps", type=int, default=4_000_000, help="of the runs on open hands")
     parser.add_argument("--games", type=int, default=4_000, help="to score each seed on")
     parser.add_argument("--recorded-games", type=int, help="of expert, for bc")
     parser.add_argument("--seed", type=int, default=2026, help="of the deals")
@@ -164,8 +198,9 @@ def main() -> None:
         game: {v: [compared(game, v, each, args) for each in ("expert", "greedy")] for v in others}
         for game in games
     }
+    hands = {game: open_hands(game, args) for game in games}
     path = args.page or args.out / "benchmark.md"
-    path.write_text(page(results, args), "utf-8")
+    path.write_text(page(results, hands, args), "utf-8")
     print(path)
 
 

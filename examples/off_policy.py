@@ -58,9 +58,7 @@ def main() -> None:
     mean, margin, effective = estimate(weights, returns)
     [played] = evaluate(args.target, args.against, **settings)["results"]
     print(f"{args.behaviour}, in its own games: {returns.mean():+.3f}")
-    print(
-        f"{args.target}, by IS: {mean:+.3f} ± {margin:.3f} ({effective:,.0f} effective games)"
-    )
+    print(f"{args.target}, by IS: {mean:+.3f} ± {margin:.3f} ({effective:,.0f} effective games)")
     print(
         "{}, by eval: {:+.3f} [{:+.3f}, {:+.3f}]".format(
             args.target, played["mean_reward"], *played["ci95"]

@@ -12,11 +12,12 @@ from types import FrameType
 from typing import Any
 
 INTERRUPTED = 130
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 _A_MOMENT = 0.005
 
 
 @contextmanager
-def _handled(handler: Callable[[int], object], *numbers: int) -> Iterator[None]:
+def _handled(handler: Callable[[int], object]) -> Iterator[None]:
     """An exception inside LLVM's bindings can crash the process, so a signal waits for them."""
 
     def handle(number: int, frame: FrameType | None) -> None:
@@ -27,7 +28,7 @@ def _handled(handler: Callable[[int], object], *numbers: int) -> Iterator[None]:
             handler(number)
 
     with ExitStack() as restore:
-        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+        for number in STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(number) is not None:
                 restore.callback(signal.signal, number, signal.signal(number, handle))
         yield
@@ -39,7 +40,8 @@ def _again(number: int) -> None:
 
 @contextmanager
 def safe_interrupts(at_once: bool = False) -> Iterator[None]:
-    """For a whole command. Ctrl-C comes again if it lands in a finaliser, where Python drops it.
+    """For a whole command. SIGTERM is then a Ctrl-C, and either comes again if it lands in a
+    finaliser, where Python drops it.
 
     Args:
         at_once: end the process on the spot. That is for work with nothing to save, whose
@@ -59,7 +61,7 @@ def safe_interrupts(at_once: bool = False) -> Iterator[None]:
 
     usual, sys.unraisablehook = sys.unraisablehook, on_dropped
     try:
-        with _handled(interrupt, signal.SIGINT):
+        with _handled(interrupt):
             yield
     finally:
         sys.unraisablehook = usual
@@ -69,10 +71,10 @@ def safe_interrupts(at_once: bool = False) -> Iterator[None]:
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back for a moment, so that it never finds something half updated."""
     held: list[int] = []
-    with _handled(held.append, signal.SIGINT):
+    with _handled(held.append):
         yield
     if held:
-        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(held[0])
 
 
 class StopRequests:
@@ -80,7 +82,7 @@ class StopRequests:
 
     def __init__(self, stack: ExitStack) -> None:
         self.is_requested = self._at_once = False
-        stack.enter_context(_handled(self._request, signal.SIGINT, signal.SIGTERM))
+        stack.enter_context(_handled(self._request))
 
     @contextmanager
     def at_once(self, allowed: bool) -> Iterator[None]:

@@ -16,7 +16,7 @@ from typing import Any, Protocol
 
 from chinchon_env.errors import AgentError, InputError
 
-from .interrupts import uninterrupted
+from .interrupts import STOP_SIGNALS, uninterrupted
 
 MAX_JOBS, MAX_THREADS = 256, 1_024
 Take = Callable[[Any], object]
@@ -147,7 +147,8 @@ def _hear(reader: Any, workers: dict[Any, Any], take: Take) -> None:
 
 
 def _job(work: Work, drawn: Any, writer: Connection, threads: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent will stop it
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)  # its parent will stop it
     threading.Thread(target=_die_with_the_parent, daemon=True).start()
     try:
         with one_torch_thread():

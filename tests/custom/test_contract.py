@@ -157,7 +157,7 @@ def test_a_file_of_an_unregistered_game_says_to_import_it(chinchon, tmp_path, mo
     for line in (
         "eval run",
         "score games",
-        "export run a.onnx",
+        "export run --out a.onnx",
         "dataset --from games --out a.jsonl",
     ):
         assert "--import" in chinchon(*line.split())[2], line

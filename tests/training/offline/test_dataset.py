@@ -176,7 +176,7 @@ def test_only_a_data_set_is_replaced(records, chinchon):
         ("random --out a.jsonl --state", "only a .parquet"),
         ("random --from two.jsonl --out a.parquet", "give no agent"),
         ("--from two.jsonl --out two.jsonl", "both name"),
-        ("--from two.jsonl --out a.parquet", "game 5 has others"),
+        ("--from two.jsonl --out a.parquet", "game 9 has others"),
         ("--from none.jsonl --out a.parquet", "there is no record file"),
         ("--from cut.parquet --out a.parquet", "is damaged"),
         ("--from bare.parquet --out a.parquet", "does not say its game"),
