@@ -11,7 +11,7 @@ from typing import Any
 PAGE = Path(__file__).with_name("reference.md")
 MODULES = (
     *("chinchon_env", "chinchon_env.chinchon_v0", "chinchon_env.sasaki_v0", "chinchon_env.records"),
-    *("chinchon_env.text", "chinchon_env.openspiel"),
+    *("chinchon_env.text", "chinchon_env.custom", "chinchon_env.openspiel"),
     *("chinchon_training", "chinchon_training.export", "chinchon_training.adapters"),
 )
 RETURNED = (

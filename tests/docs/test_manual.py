@@ -15,7 +15,9 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEFLY = "--set games=16 --set horizon=8 --set monitor='' --steps 1"
 RUN_ELSEWHERE = r"cuda|examples\.|_ppo|openai:|--loader"
+OPTIONAL = r"^(?:from|import) (sb3_contrib|torchrl|tianshou|datasets|minari)"
 SHORTER = {
+    "dataset": "--games 4",
     "curve": "--games 4",
     "train": BRIEFLY,
     "exploit": f"{BRIEFLY} --games 4 --set monitor_games=2",
@@ -35,6 +37,8 @@ def blocks(page, language):
 
 def shortened(line):
     words = shlex.split(re.sub(r"--(seconds|steps) \S+", "", line), comments=True)[1:]
+    if "--from" in words:
+        return words
     return words + shlex.split(SHORTER.get(words[0], ""))
 
 
@@ -46,7 +50,12 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
     lines = [line for line in lines if not re.search(RUN_ELSEWHERE, line)]
     if "--out runs/first" not in "".join(lines):
         lines.insert(0, "chinchon train chinchon --out runs/first")
-    if "games.jsonl" in page.read_text("utf-8"):
+    if page.stem == "own-game":
+        Path("guts.py").write_text(blocks(page, "python")[0])
+    elif page.stem == "datasets":
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    elif "games.jsonl" in page.read_text("utf-8"):
         lines.insert(0, "chinchon eval greedy --against greedy --record games.jsonl")
     for line in lines:
         monkeypatch.setattr("sys.stdin", io.StringIO("quit\n"))
@@ -54,7 +63,7 @@ def test_a_pages_commands_and_code_run(page, chinchon, tmp_path, monkeypatch):
         assert status == 0, f"{line}\n{error}"
     names = {}
     for code in blocks(page, "python"):
-        if all(map(find_spec, re.findall(r"^from (sb3_contrib|torchrl|tianshou)", code, re.M))):
+        if all(map(find_spec, re.findall(OPTIONAL, code, re.M))):
             exec(compile(code, str(page), "exec"), names)
 
 
