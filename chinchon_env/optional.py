@@ -8,6 +8,7 @@ _EXTRAS = {
     "render": "PIL pygame resvg_py font_roboto",
     "export": "onnx onnxscript onnxruntime",
     "data": "pyarrow",
+    "web": "starlette uvicorn anyio",
     "sb3": "stable_baselines3 sb3_contrib",
     "torchrl": "torchrl tensordict",
     "tianshou": "tianshou",

@@ -11,7 +11,7 @@ from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.words import Words
 
-from .scene import Scene
+from .scene import Group, Scene
 from .shapes import Drawing
 
 
@@ -56,6 +56,14 @@ class Presenter(NamedTuple):
     """How the moves are named."""
     pose: Callable[[Table, str, str, Mapping[str, Any]], list[str]]
     """Set a table up from seat 0's hand, the cards on view and other facts; list assumptions."""
+    cards: Sequence[str]
+    """Every name that a scene may give a card."""
+    arrangements: Callable[[View], dict[str, list[Group]]]
+    """Ways to hold a seat's hand, by name. The cards have the names that moves give them."""
+    notes: Callable[[View, bool], list[str]]
+    """The rules that have just come into play, given a view and whether a deal has just ended."""
+    offers: Callable[[View, bool], int]
+    """Given the same, the most offers that others can have declined since the last public move."""
     words: Words = Words({}, {})
     """What else people call its cards and moves."""
     details: Callable[[Any], View] = lambda state: {}

@@ -32,6 +32,7 @@ class Record:
         rewards: by seat; None if the episode was left unfinished.
         deal: the chosen first deal, if there was one.
         scoring: the game's place in an evaluation, if a scoring command played it.
+        hinted: the seats of people who asked for a hint.
     """
 
     game: str
@@ -43,6 +44,12 @@ class Record:
     rewards: Sequence[float] | None
     deal: Mapping[str, Any] | None = None
     scoring: Mapping[str, Any] | None = None
+    hinted: Sequence[int] = ()
+
+    @property
+    def players(self) -> list[str]:
+        """The `agents`, with `+hints` after the name of anyone who asked for one."""
+        return [name + "+hints" * (seat in self.hinted) for seat, name in enumerate(self.agents)]
 
 
 def to_line(record: Record) -> str:
@@ -55,6 +62,7 @@ def to_line(record: Record) -> str:
         "episode": hex(checks.whole("episode", record.episode, 0, checks.MAX_EPISODE)),
         **({} if record.deal is None else {"deal": record.deal}),
         **({} if record.scoring is None else {"scoring": record.scoring}),
+        **({"hinted": record.hinted} if record.hinted else {}),
         "agents": record.agents,
         "rewards": record.rewards,
         "actions": record.actions,
@@ -98,6 +106,8 @@ def from_line(line: str) -> Record:
             actions.append(game.actions[game.action_id(name)])
         except ValueError as error:
             raise InputError(f"move {move}: {error}") from None
+    if not isinstance(hinted := fields.get("hinted") or [], list):
+        raise InputError(f"'hinted' must be a list of seats, not {brief(hinted)}")
     is_finished = _field(fields, "rewards") is not None
     return Record(
         game=game.name,
@@ -109,6 +119,7 @@ def from_line(line: str) -> Record:
         rewards=_list(fields, "rewards", float, "numbers", options.seats) if is_finished else None,
         deal=fields.get("deal"),
         scoring=fields["scoring"] if isinstance(fields.get("scoring"), dict) else None,
+        hinted=tuple(checks.whole("a hinted seat", seat, 0, options.seats - 1) for seat in hinted),
     )
 
 

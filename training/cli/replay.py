@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     from ..play.frames import advisers
     from ..play.page import Page
     from ..play.transcript import print_transcript
+    from ..storage.outputs import PAGE, Output
 
     records = _records(args)
     adviser_for = advisers(args.agent, args.loader) if args.agent else lambda record: None
@@ -52,13 +53,14 @@ def run(args: argparse.Namespace) -> None:
             print_transcript(line, record, args.seat, adviser_for(record))
         return
 
-    page = Page(Path(args.html).expanduser(), args.seat)
+    (path := Path(args.html).expanduser()).parent.mkdir(parents=True, exist_ok=True)
+    output, page = Output(path, PAGE), Page(args.seat)
     try:
         for line, record in islice(records, None if args.line else _PAGEFUL):
             page.add(line, record, adviser_for(record))
     finally:  # the episodes before a bad line are still shown
         if page.episodes:
-            page.write()
+            output.write(page.rendered().encode())
             lines = f"lines {page.episodes[0]['line']} to {page.episodes[-1]['line']}"
             print(f"Wrote {lines} as {printable(args.html)}")
     if not args.line and len(page.episodes) == _PAGEFUL:

@@ -162,7 +162,7 @@ def _stored(path: Path) -> _Source:
                 f"a data set has one game and one set of rules, but in {path} "
                 f"game {games + unfinished + 1} has others than the first"
             )
-        agents |= dict.fromkeys(record.agents)
+        agents |= dict.fromkeys(record.players)
         deals |= {} if record.deal is None else {games: record.deal}
         games += 1
     if first is None:

@@ -41,7 +41,7 @@ def rows_of(
         "deal": seen["deal"],
         "move": np.arange(len(which)) - starts[which],
         "seat": seats,
-        "agent": np.array([record.agents for record in records], object)[which, seats],
+        "agent": np.array([record.players for record in records], object)[which, seats],
         "seed": seeds[which],
         "episode": episodes[which],
         "observation": seen["observation"],

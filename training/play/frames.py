@@ -14,6 +14,7 @@ from chinchon_env.spec.registry import find_game
 
 from ..agents import spec_of
 from .opinions import Adviser, Opinion
+from .review import Cost
 
 Viewer = int | None
 """A seat; or None, who sees every hand."""
@@ -27,6 +28,20 @@ class Move(NamedTuple):
     wordings: dict[str, str]
     """Each legal action in words."""
     opinion: Opinion | None
+
+    @property
+    def cost(self) -> Cost | None:
+        return self.opinion.cost if self.opinion else None
+
+    @property
+    def judgement(self) -> str:
+        """What its cost amounts to, if it has one and is not the search's own choice."""
+        if not (self.opinion and self.cost and any(self.cost)):
+            return ""
+        best = self.wordings[next(iter(self.opinion.ranking))]
+        if self.cost.is_mistake:
+            return f"A mistake: it costs {self.cost}. Better: {best}."
+        return f"Not shown to be worse than {best}: it costs {self.cost}."
 
 
 class Frame(NamedTuple):
@@ -61,7 +76,8 @@ def frames(record: Record, viewers: Sequence[Viewer], adviser: Adviser | None) -
             yield still(result=True)
         insiders = [viewer for viewer in viewers if viewer in (None, seat)]
         if witnesses := viewers if game.engine.is_public(action) else insiders:
-            opinion = adviser.opinion(simulator) if adviser and insiders else None
+            is_asked = adviser and insiders and adviser.seat in (None, seat)
+            opinion = adviser.opinion(simulator, action) if adviser and is_asked else None
             view = simulator.view(0, seat)
             wordings = {legal: presenter_of(game).wording(legal, view) for legal in view["legal"]}
             move = Move(number, seat, game.actions[action], wordings, opinion)

@@ -11,14 +11,14 @@ from chinchon_env.display.presenter import presenter_of, rules_in_force
 from chinchon_env.display.scene import Scene, seat_name, told
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.records import Record
-from chinchon_env.records.playback import dealt, play_back
+from chinchon_env.records.playback import rewards_of
 from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
 
 from .menu import Menu
 from .opinions import Adviser, Opinion
-from .terminal import Terminal, short_name
+from .terminal import Terminal, own_verdict, short_name
 
 _HELP = (
     "Type a move's number, or its cards, or the first letters of its verb. "
@@ -42,7 +42,7 @@ class InteractiveGame:
         self._game, self._options, self._presenter = game, options, presenter_of(game)
         self._seat, self._others, self._helper = seat, others, helper
         self._simulator, self._terminal = Simulator(game, [options], 1), Terminal(self._presenter)
-        self._actions: list[str] = []
+        self._actions, self._is_hinted = list[str](), False
         self._seats = range(options.seats)
         players = [others.get(seat, self) for seat in self._seats]
         self._runner = Runner(self._simulator, players, self._moved)
@@ -53,18 +53,14 @@ class InteractiveGame:
     def play(self, seed: int, episode: int) -> None:
         """Play an episode to its end, unless `Quit` is raised."""
         simulator = self._simulator
-        self._actions = []
+        self._actions, self._is_hinted = [], False
         simulator.start(simulator.all, seed, episode)
         state = simulator.state(0)
         print()
         self._before = int(state.player), 0, simulator.view(0, self._seat)
         self._runner.play(simulator.all)
-        rewards = state.rewards[: self._options.seats]
-        reward, is_draw = rewards[self._seat], rewards.max() == rewards.min()
-        verdict = (
-            "It is a draw" if is_draw else "You win" if reward == rewards.max() else "You lose"
-        )
-        print(self._terminal.styled(f"{verdict}: your reward is {round(reward, 3):g}.", "bold"))
+        verdict = own_verdict(state.rewards[: self._options.seats], self._seat)
+        print(self._terminal.styled(verdict, "bold"))
 
     def _moved(self, rows: np.ndarray, actions: np.ndarray) -> None:
         simulator, state, (seat, deals, view) = (
@@ -86,11 +82,8 @@ class InteractiveGame:
         place = int(state.seed), int(state.episode)
         record = Record(self._game.name, options.as_dict(), *place, agents, self._actions, None)
         # After a Ctrl-C the table may be a move ahead of the list, so the list is played again.
-        simulator = dealt(record)
-        for _ in play_back(record, simulator):
-            pass
-        end = simulator.state(0)
-        return replace(record, rewards=end.rewards[: options.seats].tolist() if end.over else None)
+        rewards = rewards_of(record, may_be_unfinished=True)
+        return replace(record, rewards=rewards, hinted=(self._seat,) * self._is_hinted)
 
     def _show(self, scene: Scene) -> None:
         scene = scene._replace(seats=[seat._replace(turn="") for seat in scene.seats])
@@ -140,6 +133,7 @@ class InteractiveGame:
                     terminal.say(str(mistake))
 
     def _show_hint(self, hint: Opinion, view: View) -> None:
+        self._is_hinted = True
         print(f"{short_name(self._helper.name)} would:")
         self._terminal.ranking(hint, view, _HINTED)
 

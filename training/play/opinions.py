@@ -14,6 +14,9 @@ from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 
+from ..search.agent import Search
+from .review import Cost
+
 _SEED = 0  # of the agent and of its belief, so that an opinion repeats
 _TIE = 1e-4  # probabilities differ by less than this between one row and a batch
 _GUESSES, _TELLING = 3, 0.05  # the most cards named for a seat, and the least gain worth naming
@@ -26,6 +29,8 @@ class Opinion(NamedTuple):
     """What it expects this deal to add to its reward, rounded for print; or empty."""
     guesses: dict[str, list[tuple[str, str, str]]]
     """By seat: a card, and the percentage that the seat holds it, by the belief and by chance."""
+    cost: Cost | None = None
+    """Of the move that was played, if there was a choice and the agent is a search."""
 
     def agrees_with(self, action: str) -> bool:
         """Whether no move is likelier than `action`. What the agent happens to draw is ignored."""
@@ -38,25 +43,42 @@ class Opinion(NamedTuple):
 class Adviser:
     """An agent that is asked about the decisions at one table, and makes none of them.
 
-    One that `has_memory` must be asked about each decision of a seat, in order.
+    One that `has_memory` must be asked about each decision of a seat, in order. With a
+    `seat`, a replay asks it about that seat alone.
     """
 
-    def __init__(self, source: AgentSource, game: Game, options: Options) -> None:
-        self.name, self._player = source.name, seat_agent(source, game, options, _SEED)
+    def __init__(
+        self, source: AgentSource, game: Game, options: Options, seat: int | None = None
+    ) -> None:
+        self.seat, self.name, self._player = (
+            seat,
+            source.name,
+            seat_agent(source, game, options, _SEED),
+        )
         self.has_memory, self._is_users = self._player.has_memory, source.is_users
         self._inputs = Inputs(self._player.env, self._player.agent)  # its own tell `first` once
 
-    def opinion(self, simulator: Simulator) -> Opinion:
-        """What it would do in the seat that is to act at a simulator's one table."""
+    def opinion(self, simulator: Simulator, played: int | None = None) -> Opinion:
+        """What it would do at a simulator's one table, and what the action `played` there cost."""
         names, seen = simulator.game.actions, simulator.observe(simulator.all)
         obs = self._inputs(simulator, simulator.all, seen)
         probs, value = self._ask("probs", obs, obs["action_mask"].size), self._ask("value", obs, 1)
-        choice = int(self._player.act(simulator, simulator.all, seen)[0])
+        agent, cost = self._player.agent, None
+        if not isinstance(agent, Search) or probs is None:
+            choice = int(self._player.act(simulator, simulator.all, seen)[0])
+        else:
+            choice = int(np.argmax(probs))
+            if played is not None and seen.action_mask.sum() > 1:
+                cost = Cost(0, 0) if played == choice else Cost(*agent.cost(obs, played, choice))
+            if self.has_memory:
+                agent.policy.act(obs)
         ranking: dict[str, float | None] = {names[choice]: None}
         if probs is not None:
             order = sorted(simulator.legal(0), key=lambda a: (-probs[a], a != choice))
             ranking = {names[action]: probs[action] for action in order}
-        return Opinion(ranking, f"{value[0]:+z.2f}" if value else "", self._guesses(simulator, obs))
+        return Opinion(
+            ranking, f"{value[0]:+z.2f}" if value else "", self._guesses(simulator, obs), cost
+        )
 
     def _guesses(self, simulator: Simulator, obs: dict[str, np.ndarray]) -> dict[str, Any]:
         belief = None if self._is_users else getattr(self._player.agent, "belief", None)

@@ -35,6 +35,15 @@ def verdict(record: Record) -> str:
     return f"{' and '.join(names)} {'win' if names[1:] else 'wins'}" if names else "A draw"
 
 
+def own_verdict(rewards: Sequence[float], seat: int) -> str:
+    """How a game has ended for the person in `seat`."""
+    reward, best = rewards[seat], max(rewards)
+    outcome = (
+        "It is a draw" if best == min(rewards) else "You win" if reward == best else "You lose"
+    )
+    return f"{outcome}: your reward is {round(reward, 3):g}."
+
+
 class Terminal:
     """Uses colour if standard output is a terminal, subject to NO_COLOR and FORCE_COLOR."""
 

@@ -8,6 +8,7 @@ from chinchon_env.spec.registry import find_game
 
 from .frames import Move, Viewer, frames
 from .opinions import Adviser, Opinion
+from .review import totals
 from .terminal import Terminal, short_name, verdict
 
 _MOVE_WIDTH = 34
@@ -18,7 +19,7 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
     terminal = Terminal(presenter_of(find_game(record.game)))
     source = f": seed {record.seed}, episode {record.episode}" if viewer is None else ""
     print(terminal.styled(f"Line {line}{source}", "bold"))
-    is_new_deal, agreements = True, []
+    is_new_deal, agreements, costed = True, [], []
     for scenes, move in frames(record, [viewer], adviser):
         scene = scenes[viewer]
         if is_new_deal or move is None:
@@ -35,12 +36,19 @@ def print_transcript(line: int, record: Record, viewer: Viewer, adviser: Adviser
         print(f"{number:>4}  {words} {hand}".rstrip())
         if move.opinion:
             _print_opinion(move, move.opinion, terminal)
+            costed += [(move, move.cost)] if move.cost else []
             if len(move.wordings) > 1:  # a forced move is no choice
                 agreements.append(move.opinion.agrees_with(move.action))
     print(f"{verdict(record)}.")
     if adviser:
         name, differing = short_name(adviser.name), agreements.count(False)
         print(f"{name} differs (marked !) at {differing} of {len(agreements)} choices.")
+    for sentence in totals((move.seat, cost) for move, cost in costed).values():
+        print(sentence)
+    for move, cost in sorted(costed, key=lambda each: -each[1].reward):
+        if cost.is_mistake:
+            number = move.number if viewer is None else ""
+            print(f"{number:>4}  {told(move.seat, move.wordings[move.action])}. {move.judgement}")
     print()
 
 
@@ -52,4 +60,6 @@ def _print_opinion(move: Move, opinion: Opinion, terminal: Terminal) -> None:
     )
     mark = " " if opinion.agrees_with(move.action) else terminal.styled("!", "bold")
     print(f"      {mark} {choices}" + (f"; value {opinion.value}" if opinion.value else ""))
+    if move.judgement:
+        print(f"        {move.judgement}")
     terminal.belief(opinion, "        believes of ")

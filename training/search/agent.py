@@ -6,7 +6,7 @@ near the policy is essential, as the rollouts are noisy and take every seat to p
 """
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -28,6 +28,7 @@ Array = np.ndarray
 Obs = dict[str, Array]
 MAX_WORLDS = 1_000_000
 _GAMES_AT_ONCE = 2_048
+_ENOUGH = 1 / 15  # with fewer different worlds than 15, their spread says too little
 
 
 def worlds_for(game: Game, worlds: Any = None) -> int:
@@ -120,16 +121,32 @@ class Search:
         """
         return self._probs(obs, remember=False)
 
+    def cost(self, obs: Mapping[str, Any], action: int, best: int) -> tuple[float, float]:
+        """The reward that `action` gives up beside `best` in one row of `obs`, and its standard
+        error. Both are played out in twice `worlds` deals, which are not those that chose `best`."""
+        rows, policy = self._deciding(obs, remember=False)
+        moves, fresh = np.array([best, action]), range(self.worlds, 3 * self.worlds)
+        pieces = self._played_out(policy, rows, np.zeros(2, np.int64), moves, fresh)
+        values, copies = map(np.hstack, zip(*pieces, strict=True))
+        gaps, shares = values[0] - values[1], copies[0] / len(fresh)
+        mean, concentration = float(shares @ gaps), float(shares @ shares)
+        spread = float(np.linalg.norm(shares * (gaps - mean)))
+        return mean, spread / (1 - concentration) ** 0.5 if concentration <= _ENOUGH else np.inf
+
+    def _deciding(self, obs: Mapping[str, Any], remember: bool) -> tuple[Obs, Any]:
+        """`obs` as rows, and the policy with the memory that this decision leaves it."""
+        keys = [key for key in ("observation", "action_mask", *self.extras) if key in obs]
+        is_single, policy = np.ndim(obs["action_mask"]) == 1, self.policy
+        rows = {key: np.asarray(obs[key])[(None,) * is_single] for key in keys}
+        if self._has_memory:
+            policy = policy if remember else policy.branched(rows["slot"], rows["slot"])
+            policy.act(rows)
+        return rows, policy
+
     def _probs(self, obs: Mapping[str, Any], remember: bool) -> Array:
         probs = np.array(self.policy.probs(obs), np.float32)
         by_row = probs.reshape(-1, probs.shape[-1])  # a view, for one row too
-        keys = [key for key in ("observation", "action_mask", *self.extras) if key in obs]
-        rows = {key: np.asarray(obs[key])[(None,) * (probs.ndim == 1)] for key in keys}
-        policy = self.policy
-        if self._has_memory:  # a rollout goes on from the memory that this decision leaves
-            policy = policy if remember else policy.branched(rows["slot"], rows["slot"])
-            policy.act(rows)
-
+        rows, policy = self._deciding(obs, remember)
         likeliest = np.argsort(-by_row, axis=1, kind="stable")[:, : self.candidates]
         is_tried = np.take_along_axis(by_row, likeliest, 1) > self.doubt
         in_doubt = np.flatnonzero(is_tried[:, 1])
@@ -147,22 +164,29 @@ class Search:
 
     def _values(self, policy: Any, obs: Obs, rows: Array, moves: Array) -> Array:
         """The mean value of each of `moves`, in the worlds of its row of `obs`."""
-        totals, piece = np.zeros(len(moves)), _GAMES_AT_ONCE // self.candidates
-        for done in range(0, self.worlds, piece):
-            samples = min(piece, self.worlds - done)
+        pieces = self._played_out(policy, obs, rows, moves, range(self.worlds))
+        return sum((values * copies).sum(1) for values, copies in pieces) / self.worlds  # type: ignore[return-value]
+
+    def _played_out(
+        self, policy: Any, obs: Obs, rows: Array, moves: Array, numbers: range
+    ) -> Iterator[tuple[Array, Array]]:
+        """For some of the worlds of these `numbers` at a time, [moves, worlds]: each move's value
+        there, and how many worlds that one stands for."""
+        piece = _GAMES_AT_ONCE // self.candidates
+        for done in numbers[::piece]:
+            samples = min(piece, numbers.stop - done)
             worlds = joined([self._imagine(obs, row, samples, done) for row in np.unique(rows)])
             copies = _copies(worlds, samples)[rows]
             tried, sample = copies.nonzero()
-            games = worlds.select(rows[tried] * samples + sample)
+            games, values = worlds.select(rows[tried] * samples + sample), np.zeros(copies.shape)
             deals = games.deals()
             games.step(moves[tried])
             if self.evaluator:
-                values = np.asarray(self.evaluator(games), float).reshape(len(games))
+                values[tried, sample] = np.asarray(self.evaluator(games), float).reshape(len(games))
             else:
                 slots = obs["slot"][rows[tried]] if self._has_memory else None
-                values = roll_out(games, policy, deals, slots, self.opponent)
-            totals += np.bincount(tried, values * copies[tried, sample])
-        return totals / self.worlds
+                values[tried, sample] = roll_out(games, policy, deals, slots, self.opponent)
+            yield values, copies
 
     def _imagine(self, obs: Obs, row: int, samples: int, done: int) -> Batch:
         """Some more worlds of one row, which has been given so many already."""

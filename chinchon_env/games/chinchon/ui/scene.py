@@ -40,7 +40,7 @@ def scene(views: Sequence[View]) -> Scene:
     seats = [
         SeatPanel(
             seat_name(seat),
-            _open_hand(shown[seat]) if seat in shown else _hidden_hand(table, seat),
+            open_hand(shown[seat]) if seat in shown else _hidden_hand(table, seat),
             standing(table, seat),
             turn=_TURNS.get(shown[seat]["phase"], "") if seat in shown else "",
         )
@@ -100,7 +100,7 @@ def _table(melds: Sequence[Sequence[str]], showdown: View) -> list[Group]:
     ]
 
 
-def _open_hand(view: View) -> list[Group]:
+def open_hand(view: View) -> list[Group]:
     if not view["hand"]:
         return []
     melds, loose, value = grouped(view["hand"], view["rules"])

@@ -2,8 +2,9 @@
 
 from chinchon_env.display.presenter import Presenter
 
+from ..cards import FACE_NAMES, NAMES
 from ..words import WORDS
-from . import account, picture, position, scene, text
+from . import account, picture, position, scene, table, text
 
 PRESENTER = Presenter(
     scene=scene.scene,
@@ -18,4 +19,8 @@ PRESENTER = Presenter(
     account=account.account,
     notation=account.NOTATION,
     pose=position.pose,
+    cards=(*NAMES, *FACE_NAMES),
+    arrangements=table.arrangements,
+    notes=table.notes,
+    offers=table.offers,
 )

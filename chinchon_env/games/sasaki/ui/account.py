@@ -3,13 +3,12 @@
 from chinchon_env.display.scene import counted, seat_name, told
 from chinchon_env.spec.game import View
 
-from .text import faces_in, wording
+from .text import faces_in, faces_of, wording
 
 NOTATION = (
     "A move is named like play:7, play:10b-10r, play:9-10r-J, kick:7-7 or stab:7, or is pass, run "
     "or stop. The move decline refuses to run, stop, kick or stab."
 )
-_TENS = {"10C": "10b", "10S": "10b", "10D": "10r", "10H": "10r"}
 _PLACES = ("first", "second", "third")
 _TEAMS = (
     "You were dealt no red ten, so you play against whoever was.",
@@ -19,7 +18,7 @@ _TEAMS = (
 
 
 def account(view: View) -> list[str]:
-    you, hand = view["seat"], _faces(view["hand"])
+    you, hand = view["seat"], faces_of(view["hand"])
     played = [face for seat, move in view["history"] if seat == you for face in faces_in(move)]
     moves = [told(seat, wording(move, view)) for seat, move in view["history"]]
     lines = [
@@ -38,14 +37,10 @@ def account(view: View) -> list[str]:
     return lines
 
 
-def _faces(cards: list[str]) -> list[str]:
-    return [_TENS.get(card, card[:-1]) for card in cards]
-
-
 def _seat(view: View, seat: int) -> str:
     standing = f"has {counted(view['counts'][seat], 'card')}"
     if "hands" in view:
-        standing = f"holds {' '.join(_faces(view['hands'][seat]))}"
+        standing = f"holds {' '.join(faces_of(view['hands'][seat]))}"
     if seat in view["finished"]:
         standing = f"went out {_PLACES[view['finished'].index(seat)]}"
     return (

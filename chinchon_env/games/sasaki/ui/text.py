@@ -9,6 +9,7 @@ from chinchon_env.spec.game import View
 from ..combinations import COMBINATIONS, Kind
 
 _CARD = re.compile(r"(10|[3-9jqkat])([cdhsbr]?)")
+_TENS = {"10C": "10b", "10S": "10b", "10D": "10r", "10H": "10r"}
 _KINDS = {f"play:{play.name}": play.kind for play in COMBINATIONS}
 _QUESTIONS = {
     "run": "You hold a red ten. Run, to show the teams and double the stake?",
@@ -24,6 +25,10 @@ def colour(card: str) -> str:
 
 def faces_in(action: str) -> list[str]:
     return action.partition(":")[2].split("-") if ":" in action else []
+
+
+def faces_of(cards: list[str]) -> list[str]:
+    return [_TENS.get(card, card[:-1]) for card in cards]
 
 
 def wording(action: str, view: View) -> str:

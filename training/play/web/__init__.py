@@ -1,0 +1,1 @@
+"""`play --web`: tables in the browser."""
