@@ -116,9 +116,9 @@ def score(
 def _scored_agent(file: str | os.PathLike[str]) -> str:
     names, scored = dict[str, None](), set[str | None]()
     for _, record in surviving_records(file):
-        names |= dict.fromkeys(record.agents)
+        names |= dict.fromkeys(record.players)
         place = Place.of(record)
-        scored.add(record.agents[place.roles.index(AGENT)] if place else None)
+        scored.add(record.players[place.roles.index(AGENT)] if place else None)
     if not names:
         raise InputError(f"{file} has no games")
     if len(scored) > 1 or (name := scored.pop()) is None:
@@ -133,8 +133,8 @@ def _read(
     names, games, unfinished = dict[str, None](), [], 0
     first: tuple[int, Record] | None = None
     for line, record in surviving_records(file):
-        names |= dict.fromkeys(record.agents)
-        if name not in record.agents or only not in (None, record.game):
+        names |= dict.fromkeys(record.players)
+        if name not in record.players or only not in (None, record.game):
             continue
         game = find_game(record.game)
         if rules and game.options.read(rules, record.rules).as_dict() != record.rules:
@@ -164,7 +164,7 @@ def _require_one_table(file: object, line: int, record: Record, later: int, othe
 
 
 def _game_of(record: Record, name: str) -> _Game:
-    place, names = Place.of(record), record.agents
+    place, names = Place.of(record), record.players
     by_role = dict(zip(place.roles, names, strict=True)) if place else {}
     if place and by_role[AGENT] == name:
         is_own, against = np.array([place.roles]) == AGENT, by_role.get(OPPONENT, name)

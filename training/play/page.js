@@ -1,11 +1,6 @@
-"use strict";
-// Draws the frames that page.py made. Text from a record goes in as text nodes, never as markup.
+// The replay: it steps through the frames that page.py made.
 
-const byId = (id) => document.getElementById(id);
-const { episodes, parts } = JSON.parse(byId("data").textContent);
-const PLACES = { 2: ["near", "far"], 3: ["near", "right", "left"], 4: ["near", "right", "far", "left"] };
-const BACK = "??";
-const LISTED = 3; // the most moves that come before the belief, besides the one that was played
+const { episodes, parts } = DATA;
 
 let episode; // the one on show
 let steps; // the indices of those of its frames that the viewer knows of
@@ -22,97 +17,26 @@ function opinionOn(move) {
   return move && (viewer() === null || viewer() === move.seat) ? move.opinion : null;
 }
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children.filter(Boolean));
-  return element;
-}
-
-function drawCard(name, wilds, isAdded) {
-  const svgElement = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const card = svgElement("svg");
-  card.setAttribute("viewBox", "0 0 100 150");
-  card.setAttribute("role", "img");
-  card.setAttribute("aria-label", name === BACK ? "face down" : name);
-  for (const id of [`${episode.game}-${name}`, ...(wilds.includes(name) ? ["wild"] : [])]) {
-    card.appendChild(svgElement("use")).setAttribute("href", `#${id}`);
-  }
-  return make("div", name === BACK ? "slot down" : isAdded ? "slot added" : "slot", card);
-}
-
-function drawGroups(groups, wilds) {
-  const drawn = groups.map(({ cards, label, kind, owner, added }) => {
-    const slots = cards.map((name) => drawCard(name, wilds, added.some(([card]) => card === name)));
-    const fan = make("div", "cards", ...(slots.length ? slots : [make("div", "slot")]));
-    const group = make("div", `group ${kind}`, fan, label, owner && make("div", "owner", owner));
-    group.style.flexShrink = cards.length - 1;
-    return group;
-  });
-  return make("div", "groups", ...drawn);
-}
-
-function drawMiddle(groups, wilds) {
-  const laidBy = {};
-  for (const [card, seat] of groups.flatMap(({ added }) => added)) (laidBy[seat] ??= []).push(card);
-  const notes = Object.keys(laidBy).map((seat) => make("span", "laid", `${laidBy[seat].join(" ")} laid off by ${seat}`));
-  return make("div", "middle", drawGroups(groups, wilds), ...notes);
-}
-
-function drawSeat({ name, groups, status, team, turn }, agent, place, wilds) {
-  const clauses = status.split(", ");
-  const out = clauses.find((clause) => /^out\b/.test(clause));
-  const plate = make(
-    "div", "plate",
-    make("b", "", name), make("span", "agent", make("bdi", "", agent)),
-    clauses.filter((clause) => clause !== out).join(", "),
-    out && make("span", "tag gone", out),
-    team && make("span", `tag ${team}`, team),
-    turn && make("span", "tag turn", turn),
-  );
-  plate.title = agent;
-  const seat = make("div", `seat ${place}${out ? " out" : ""}`, plate, drawGroups(groups, wilds));
-  seat.style.gridArea = place;
-  return seat;
-}
-
-// The table has a part of the screen to itself. Where a scene needs more, its cards shrink.
-// On a screen too small even for that, it scrolls to the seat that moves.
-function fitTable() {
-  const table = byId("table");
-  for (let percent = 100; percent >= 50; percent -= 5) {
-    table.style.setProperty("--fit", percent / 100);
-    if (table.scrollHeight <= table.clientHeight) break;
-  }
-  table.querySelector(".seat:has(.turn)")?.scrollIntoView({ block: "nearest" });
-}
-
-function drawChoice([words, share, isPlayed]) {
-  const row = make("div", isPlayed ? "choice played" : "choice", words, share && make("span", "", share));
-  row.style.setProperty("--share", share ?? "100%");
-  return row;
-}
-
-function drawGuess([seat, cards]) {
-  const held = cards.map(([card, believed, uniform]) =>
-    make("span", "held", make("b", "", card), make("span", "", believed), make("small", "", `${uniform} by chance`)));
-  const nothing = make("small", "nothing", "no card is much likelier than by chance");
-  return make("div", "guess", make("span", "", `${seat} holds`), ...(held.length ? held : [nothing]));
-}
-
-function drawOpinion({ differs, value, ranking, guesses }) {
-  const name = make("span", "adviser", make("bdi", "", episode.adviser));
+function drawOpinion(opinion) {
+  const { differs, judgement, loss } = opinion;
   const verdict = make("b", differs ? "differs" : "", differs ? "disagrees" : "agrees");
-  const summary = make("p", "summary", name, verdict, value && make("span", "value", `value ${value}`));
-  const listed = ranking.filter(([, share, isPlayed], rank) => isPlayed || (rank < LISTED && share !== "0.0%"));
-  const rest = ranking.filter((choice) => !listed.includes(choice));
-  const belief = Object.entries(guesses).map(drawGuess);
-  const more = `${rest.length} more ${rest.length > 1 ? "moves" : "move"}`;
-  return make(
-    "div", "", summary, ...listed.map(drawChoice),
-    belief.length && make("h3", "", "From the others' moves, it believes:"), ...belief,
-    rest.length && make("details", "", make("summary", "", more), ...rest.map(drawChoice)),
-  );
+  const drawn = drawRanking(opinion, episode.adviser, verdict);
+  if (judgement) drawn.firstChild.after(make("div", loss ? "judgement differs" : "judgement", judgement));
+  return drawn;
+}
+
+// The totals of the seats on view, and their mistakes, the worst first.
+function drawReview() {
+  const opinionAt = (place) => opinionOn(frameAt(place).move);
+  const mistakes = placesWhere((place) => opinionAt(place)?.loss).sort((a, b) => opinionAt(b).loss - opinionAt(a).loss);
+  const totals = Object.entries(episode.totals).filter(([seat]) => [null, Number(seat)].includes(viewer()));
+  const rows = mistakes.map((place) => {
+    const row = make("button", "mistake", make("b", "", frameAt(place).move.words), opinionAt(place).judgement.replace("A mistake: i", "I"));
+    row.addEventListener("click", () => goTo(place));
+    return row;
+  });
+  byId("review").hidden = !totals.length;
+  byId("costs").replaceChildren(...totals.map(([, sentence]) => make("p", "", sentence)), ...rows);
 }
 
 function nameOfMove(move) {
@@ -125,12 +49,7 @@ function goTo(place) {
   step = Math.max(0, Math.min(place, steps.length - 1));
   const { scenes, move } = frameAt(step);
   const [heading, middle, ...seats] = scenes[column()].map((index) => parts[index]);
-  const drawn = PLACES[seats.length].map((place, offset) => {
-    const seat = (heading.viewer + offset) % seats.length;
-    return drawSeat(seats[seat], episode.agents[seat], place, heading.wilds);
-  });
-  byId("table").dataset.seats = seats.length;
-  byId("table").replaceChildren(...drawn, drawMiddle(middle, heading.wilds));
+  drawTable(episode.game, { ...heading, middle, seats }, episode.agents);
 
   document.title = `${heading.title} replay`;
   byId("title").textContent = heading.title;
@@ -145,7 +64,7 @@ function goTo(place) {
   byId("verdict").textContent = episode.finished && step === steps.length - 1 ? episode.verdict : "";
   byId("opinion").replaceChildren(opinion ? drawOpinion(opinion) : "");
   byId("unasked").textContent = episode.adviser && move && !opinion
-    ? `This view has the agent's opinion only at the moves of player_${viewer()}.` : "";
+    ? `This view has the agent's opinion only at the moves of player_${episode.advised ?? viewer()}.` : "";
   byId("panel").scrollTop = 0;
 
   byId("slider").value = step;
@@ -195,6 +114,7 @@ function chooseViewer(frame) {
   byId("marks").replaceChildren(...stops.difference.map(tick));
   byId("slider").max = steps.length - 1;
   markDeals();
+  drawReview();
   goTo(steps.findIndex((index) => index >= frame));
 }
 
@@ -289,5 +209,4 @@ for (const type of ["click", "keyup", "change"]) {
 }
 window.addEventListener("hashchange", followAddress);
 new ResizeObserver(markDeals).observe(byId("track"));
-new ResizeObserver(fitTable).observe(byId("table"), { box: "border-box" });
 followAddress();

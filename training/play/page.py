@@ -86,13 +86,13 @@ class Page:
         return data
 
 
-def rendered(name: str, art: dict[str, Drawing], data: dict[str, Any]) -> str:
-    """The page `name`.html with its own style and script, after the table's, which all pages share."""
+def rendered(name: str, art: dict[str, Drawing], data: dict[str, Any], *scripts: str) -> str:
+    """The page `name`.html. Its own style and script follow the table's, and any `scripts`."""
 
     def text(*names: str) -> str:
         return "".join(files(__package__).joinpath(each).read_text("utf-8") for each in names)
 
-    script = text("table.js", f"{name}.js")
+    script = text("table.js", *scripts, f"{name}.js")
     return Template(text(f"{name}.html")).substitute(
         style=text("table.css", f"{name}.css"),
         script=script,
@@ -113,7 +113,7 @@ def group_data(group: Group) -> dict[str, Any]:
 
 
 def opinion_data(opinion: Opinion, wordings: Mapping[str, str], marked: str) -> dict[str, Any]:
-    """Each move of its ranking comes as its words, its share, and whether it is the `marked` one."""
+    """Each ranked move comes as its words, its share, and whether it is the `marked` one."""
     ranking = [
         [wordings[action], None if p is None else f"{p:.1%}", action == marked]
         for action, p in opinion.ranking.items()

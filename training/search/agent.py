@@ -123,7 +123,7 @@ class Search:
 
     def cost(self, obs: Mapping[str, Any], action: int, best: int) -> tuple[float, float]:
         """The reward that `action` gives up beside `best` in one row of `obs`, and its standard
-        error. Both are played out in twice `worlds` deals, which are not those that chose `best`."""
+        error. Both are played out in twice `worlds` deals, other than those that chose `best`."""
         rows, policy = self._deciding(obs, remember=False)
         moves, fresh = np.array([best, action]), range(self.worlds, 3 * self.worlds)
         pieces = self._played_out(policy, rows, np.zeros(2, np.int64), moves, fresh)

@@ -1,4 +1,4 @@
-"""All the tables of one server: opening them as visitors ask, reviewing them, and letting them go."""
+"""All the tables of one server: opening them, reviewing them, and letting them go."""
 
 import asyncio
 import secrets

@@ -47,7 +47,7 @@ class Site:
         self._lobby, self._names, self._by_address = lobby, names, by_address
         games = [find_game(name) for name in lobby.setup["games"]]
         art = {k: v for g in games for k, v in art_of(g, presenter_of(g).cards).items()}
-        self._page = rendered("web/play", art, lobby.setup)
+        self._page = rendered("web/play", art, lobby.setup, "web/setup.js")
         self._quick, self._reviews = CapacityLimiter(1), CapacityLimiter(1)
         self._slow = CapacityLimiter(_SLOW_AT_ONCE)
 

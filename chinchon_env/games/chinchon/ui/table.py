@@ -1,4 +1,4 @@
-"""What a person at a Chinchón table is offered beside the scene: ways to hold the hand, and notes."""
+"""What a person at a Chinchón table gets beside the scene: ways to hold the hand, and notes."""
 
 from chinchon_env.display.scene import Group, seat_name
 from chinchon_env.spec.game import View

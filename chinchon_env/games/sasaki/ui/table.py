@@ -1,4 +1,4 @@
-"""What a person at a Sasaki table is offered beside the scene: ways to hold the hand, and notes."""
+"""What a person at a Sasaki table gets beside the scene: ways to hold the hand, and notes."""
 
 from itertools import groupby
 
