@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEFLY = "--set games=16 --set horizon=8 --set monitor='' --steps 1"
-RUN_ELSEWHERE = r"cuda|examples\.|_ppo|openai:|--loader"
+RUN_ELSEWHERE = r"cuda|examples\.|_ppo|openai:|--loader|--web"
 OPTIONAL = r"^(?:from|import) (sb3_contrib|torchrl|tianshou|datasets|minari)"
 SHORTER = {
     "dataset": "--games 4",

@@ -1,4 +1,4 @@
-"""The lobby over HTTP. docs/web.md lists the requests, the limits, and who may connect."""
+"""The lobby over HTTP. docs/web.md gives its limits, and says who may connect."""
 
 import asyncio
 import ipaddress
