@@ -60,4 +60,5 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     names = list(choices)
     likely = get_close_matches(plain(name[:80]), names, n=1) if isinstance(name, str) else []
     guess = f" (did you mean {likely[0]!r}?)" if likely else ""
-    return f"unknown {kind} {brief(name)}{guess}; choose from {', '.join(names)}"
+    choice = f"choose from {', '.join(names)}" if names else "there are none"
+    return f"unknown {kind} {brief(name)}{guess}; {choice}"

@@ -277,8 +277,10 @@ def load_config(source: str | os.PathLike[str], **changes: Any) -> Config:
 
 
 def built_in_config(name: str) -> Config:
-    """The built-in config of this `name`, whatever files the working folder holds."""
-    return Config.of(_parse(_built_in_files()[name].read_bytes()))
+    """The built-in config of this `name`, whatever files the working folder holds. A user's game
+    has the defaults."""
+    file = _built_in_files().get(name)
+    return Config.of(_parse(file.read_bytes())) if file else Config(name)
 
 
 def _built_in_files() -> dict[str, Traversable]:

@@ -67,6 +67,10 @@ class _Checksummed(caching.CompileResultCacheImpl):
 class _CheckedFiles(caching.Cache):
     _impl_class: Any = _Checksummed
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """The file's name is the whole key. Numba's pickles the closure, which varies by process."""
+        return signature
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's version first imports all that compiling needs, `scipy.linalg` included.
         Loading needs only the runtime's symbols."""

@@ -36,6 +36,7 @@ def check_game(name: str, games: int = 100_000, seed: int = 0) -> None:
 def play_checked(game: Game, games: int, seed: int) -> None:
     """`check_game`, of a `game` that need not have been registered."""
     rng = np.random.default_rng(seed := checks.seed_or_entropy(seed))
+    has_written = False
     for first in range(0, games, _AT_ONCE):
         twins = [Simulator(game, [game.options()], min(games - first, _AT_ONCE)) for _ in range(2)]
         rows, states = twins[0].all, twins[0].states
@@ -45,16 +46,19 @@ def play_checked(game: Game, games: int, seed: int) -> None:
             _require_same(*(twin.states for twin in twins))
         while len(rows):
             with _blaming(game, "observe"):
-                _check_observations(twins[0], rows)
+                has_written |= _check_observations(twins[0], rows)
             masks = twins[0].masks(rows := rows[~states["over"][rows]])
             actions = (masks * (1 + rng.random(masks.shape, np.float32))).argmax(1)
             with _blaming(game, "apply"):
                 for twin in twins:
                     twin.advance(rows, actions)
                 _require_same(*(twin.states for twin in twins))
+    if not has_written:
+        raise InputError(f"{game.name}: observe breaks the contract: it never writes into `out`")
 
 
-def _check_observations(simulator: Simulator, rows: Array) -> None:
+def _check_observations(simulator: Simulator, rows: Array) -> bool:
+    """Gives whether any is more than zeros."""
     before = simulator.states.copy()
     seen = [simulator.observe(rows, seat).observation for seat in range(simulator.seats)]
     if changed := _different(before, simulator.states):
@@ -67,6 +71,7 @@ def _check_observations(simulator: Simulator, rows: Array) -> None:
             )
     if not np.array_equal(seen[0], simulator.observe(rows, 0).observation):
         raise InputError("it gave two answers for one state: draw any chance in begin or apply")
+    return any(vectors.any() for vectors in seen)
 
 
 def _require_same(states: Array, others: Array) -> None:
@@ -87,6 +92,10 @@ def _blaming(game: Game, function: str) -> Iterator[None]:
         yield
     except NumbaError as error:
         raise InputError(f"{game.name}: {function} does not compile: {_gist(error)}") from error
+    except KeyError as error:  # Numba's, as it compiles
+        raise InputError(
+            f"{game.name}: {function} uses {error}, which is no field of the state"
+        ) from error
     except Exception as error:
         cause = error if isinstance(error, InputError) else f"it raised {error!r}"
         raise InputError(f"{game.name}: {function} breaks the contract: {cause}") from error
@@ -97,5 +106,7 @@ def _gist(error: NumbaError) -> str:
     plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     inner = re.split(r"Failed in nopython mode pipeline.*\n", plain)[-1].strip()
     cause = inner.partition("\n\n")[0].partition("\nDuring")[0]
+    if unknown := re.match(r"Untyped global name ('\w+')", cause):
+        cause = f"{unknown[1]} is not a number, a tuple, an array or a function marked @compiled"
     place = re.search(r'File "(.*)", line (\d+):', inner)
     return " ".join(cause.split())[:400] + (f" ({place[1]}, line {place[2]})" if place else "")

@@ -75,12 +75,12 @@ def engine_of(
         if game.decisions != made:
             raise InputError("it changed `decisions`, which is counted for it")
         game.decisions += 1
-        if game.decisions + (not game.over) > max_moves:
-            raise InputError("the episode has not finished after `max_moves` moves")
         if game.over:
             require_rewards(game)
         else:
             require_a_decision(game)
+        if game.decisions + (not game.over) > max_moves:
+            raise InputError("the episode has not finished after `max_moves` moves")
 
     @compiled
     def is_public(action: int) -> bool:

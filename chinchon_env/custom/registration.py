@@ -141,13 +141,13 @@ def _dtype_of(state: Any) -> np.dtype:
         raise InputError(f"State has a field `{min(taken)}` of its own: give yours another name")
     for field in fields_of(state):
         try:
-            is_number = np.dtype([field])[0].base.kind in "biuf"
+            kind = np.dtype([field])[0]
         except (TypeError, ValueError):
-            is_number = False
-        if not is_number:
+            kind = np.dtype(object)
+        if kind.base.kind not in ("iuf" if kind.shape else "biuf"):  # Numba nests no bool array
             raise InputError(
-                f"the field `{field[0]}` must be an int, a float, a bool, "
-                "or Annotated[np.ndarray, dtype, shape]"
+                f"the field `{field[0]}` must be an int, a float, a bool, or an array of integers "
+                "or floats, such as Annotated[np.ndarray, np.int8, (2, 5)]"
             )
     return state_dtype(state)
 

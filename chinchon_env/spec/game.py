@@ -193,7 +193,7 @@ class Game:
     def determinize(self) -> Callable[..., int]:
         """The compiled loop that makes whole games of a seat's inputs."""
         if self.determinizer is None:
-            raise InputError(f"{self.name} cannot be determinized: its Game has no determinizer")
+            raise InputError(f"{self.name} has no imagined deals, and so no search")
         return determinization_kernel(self.reader, self.determinizer)
 
     @cached_property

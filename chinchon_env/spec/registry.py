@@ -13,10 +13,14 @@ GAMES: dict[str, str | Game] = {
 """By name: the module whose `GAME` is one of ours, or the game that a user has registered."""
 
 
+class UnknownGameError(InputError):
+    """A name that is no game's, perhaps as its module has not been imported."""
+
+
 def find_game(name: str) -> Game:
     if not isinstance(name, str) or plain(name) not in GAMES:
         advice = "For a game of your own, give --import MODULE, or in Python import that module"
-        raise InputError(f"{unknown('game', name, GAMES)}. {advice}")
+        raise UnknownGameError(f"{unknown('game', name, GAMES)}. {advice}")
     found = GAMES[plain(name)]
     return import_module(found).GAME if isinstance(found, str) else found
 

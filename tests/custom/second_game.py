@@ -20,7 +20,7 @@ LIAR, KEEP, REROLL = range(len(BIDS), len(ACTIONS))
 
 class Table(State):
     cups: Annotated[np.ndarray, np.int8, (SEATS, FACES)]  # how many dice show each face
-    bidders: Annotated[np.ndarray, np.bool_, (SEATS, LIAR)]  # who made each bid
+    bidders: Annotated[np.ndarray, np.int8, (SEATS, LIAR)]  # who made each bid
     rerolls: Annotated[np.ndarray, np.int64, SEATS]
     lowest_bid: int
 

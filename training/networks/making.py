@@ -7,7 +7,6 @@ from torch import nn
 from chinchon_env.spec.info import game_of
 
 from ..config import Config, built_in_config
-from ..kits import GAMES
 from . import NETWORKS
 from .model import Model
 from .trial import try_model
@@ -29,7 +28,7 @@ def make_network(env: Any, name: str | None = None, /, **network_args: Any) -> n
     game, options = game_of(env)
     settings: dict[str, Any] = {"network": name, "width": 0, "move_width": 0}
     if name is None:
-        usual = built_in_config(game.name) if game.name in GAMES else Config(game.name)
+        usual = built_in_config(game.name)
         settings = {key: getattr(usual, key) for key in settings}
     model = Model.build(Config(game.name, options.as_dict(), network_args=network_args, **settings))
     if model.config.network not in NETWORKS.built_in:

@@ -32,7 +32,8 @@ _ENOUGH = 1 / 15  # with fewer different worlds than 15, their spread says too l
 
 
 def worlds_for(game: Game, worlds: Any = None) -> int:
-    """The checked number of `worlds`, or the default of `game`."""
+    """The checked number of `worlds`, or the default of `game`, which must have them."""
+    _ = game.determinize
     worlds = kit_of(game.name).search.worlds if worlds is None else worlds
     return checks.whole("a search's worlds", worlds, 1, MAX_WORLDS)
 

@@ -21,7 +21,7 @@ from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
-from chinchon_env.spec.registry import find_game
+from chinchon_env.spec.registry import UnknownGameError, find_game
 
 from ..config import Config
 from ..machine import versions
@@ -261,6 +261,8 @@ def decode_checkpoint(path: Path, raw: bytes) -> Checkpoint:
         raise damaged(str(error)) from None
     try:
         return Checkpoint(path, raw, header, tensors, Config.of(header.get("config")))
+    except UnknownGameError as error:
+        raise InputError(f"{path}: {error}") from None
     except (TypeError, ValueError) as error:  # it is whole, so whatever wrote it knew more
         raise InputError(f"{path} needs a newer version of chinchon-env: {error}") from None
 
