@@ -75,9 +75,7 @@ def measure(game: str, args: argparse.Namespace) -> None:
             ends = [time.monotonic() + args.seconds] * args.visitors
             seconds = [each for own in pool.map(visit, ends) for each in own]
             cuts = quantiles(seconds, n=100)
-            print(
-                f"{len(seconds):,} steps: median {1e3 * cuts[49]:.0f} ms, 95% within {1e3 * cuts[94]:.0f} ms"
-            )
+            print(f"{len(seconds):,} steps: median {cuts[49]:.3f} s, 95% within {cuts[94]:.3f} s")
             for quarter in range(1, 5) if game == "sasaki" else ():
                 list(pool.map(lambda _: Visitor(port, game).play(0), range(args.games // 4)))
                 print(

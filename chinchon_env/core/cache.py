@@ -68,7 +68,7 @@ class _CheckedFiles(caching.Cache):
     _impl_class: Any = _Checksummed
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """The file's name is the whole key. Numba's pickles the closure, which varies by process."""
+        """The file's name is the whole key. Numba's has the closure's pickle, which can vary."""
         return signature
 
     def load_overload(self, signature: Any, context: Any) -> Any:

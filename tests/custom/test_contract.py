@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import subprocess
+import sys
 from typing import Annotated
 
 import numpy as np
@@ -28,7 +30,7 @@ FAULTS = [
     ("observe", "wrote 2 into `coin`, whose bounds are 0 and 1"),
     ("observe", "changed the state's `coins`"),
 ]
-SOUND = 99
+SOUND, FLAGS = 99, Annotated[np.ndarray, bool, 2]
 
 
 class Table(State):
@@ -107,7 +109,7 @@ def test_code_that_does_not_compile_is_named_with_its_line():
         allow(game, unmarked(game))
 
     with pytest.raises(
-        ValueError, match=r"begin does not compile: .*unmarked.*contract.py, line \d"
+        ValueError, match=r"begin does not compile: .*unmarked.*@compiled.*contract.py, line \d"
     ):
         register_game("broken", **RULES | {"begin": begin})
     assert "broken" not in GAMES
@@ -128,6 +130,7 @@ def test_code_that_does_not_compile_is_named_with_its_line():
             "`moves` of its own",
         ),
         ({"state": type("Bad", (State,), {"__annotations__": {"hand": list}})}, "`hand` must be"),
+        ({"state": type("Bad", (State,), {"__annotations__": {"up": FLAGS}})}, "`up` must be"),
         ({"state": dict}, "subclass of State"),
         ({"observation": [("coin", 1)]}, "list of Features"),
         ({"apply": begin}, r"apply must be a plain function of \(game, action\)"),
@@ -147,6 +150,25 @@ def test_an_environment_can_be_copied_and_pickled():
     (env := kuhn_poker.env()).reset(seed=0)
     for other in (copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
         assert other.state().tolist() == env.state().tolist()
+
+
+def test_a_field_s_wrong_name_and_an_idle_observe_are_named():
+    def misspelt(game, seat, out):
+        out[0] = game.coin[0]
+
+    def idle(game, seat, out):
+        pass
+
+    for observe, cause in ((misspelt, "uses 'coin', which is no field"), (idle, "never writes")):
+        with pytest.raises(ValueError, match=f"observe .*{cause}"):
+            register_game("broken", **RULES | {"observe": observe})
+
+
+def test_a_second_process_compiles_nothing():
+    code = "import examples.kuhn_poker, chinchon_env.spec.registry as r\n"
+    code += "k = r.find_game('kuhn_poker').kernels\n"
+    code += "print(sum(len(f.stats.cache_misses) for f in (k.start, k.advance, k.observe)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
 
 
 def test_a_file_of_an_unregistered_game_says_to_import_it(chinchon, tmp_path, monkeypatch):

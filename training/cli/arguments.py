@@ -42,13 +42,18 @@ def add_game(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
-    """The arguments of every command that scores agents."""
+def add_deals(parser: argparse.ArgumentParser, games: str) -> None:
+    """`add_game`'s, `--games` with that help, and `--seed`."""
     add_game(parser)
     parser.add_argument("--games", type=count, metavar="N", help=games)
     parser.add_argument(
         "--seed", type=count, default=0, metavar="N", help="of the deals (default 0)"
     )
+
+
+def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
+    """The arguments of every command that scores agents."""
+    add_deals(parser, games)
     add_loader(parser)
     add_jobs(parser)
     add_output(parser)
@@ -98,7 +103,9 @@ def add_comparison(parser: argparse.ArgumentParser) -> None:
 def evaluation_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_evaluation` reads into `args`, as the keywords of the command's twin in Python."""
     games = {} if args.games is None else {"games": args.games}
-    flags = {name: getattr(args, name) for name in ("game", "seed", "loader", "jobs")}
+    flags = {
+        name: getattr(args, name) for name in ("game", "seed", "loader", "jobs") if name in args
+    }
     return {"rules": dict(args.rule), "quiet": False} | flags | games
 
 

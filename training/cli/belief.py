@@ -3,14 +3,15 @@
 import argparse
 import json
 
-from .arguments import add_evaluation, add_length, evaluation_settings, length_settings
+from .arguments import add_deals, add_length, add_output, evaluation_settings, length_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help="pretrained, a run's folder or a checkpoint")
     parser.add_argument("--out", required=True, metavar="FILE.safetensors", help="the copy")
     add_length(parser)
-    add_evaluation(parser, "fresh games to measure it on (default 4,000)")
+    add_deals(parser, "fresh games to measure it on (default 4,000)")
+    add_output(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", help="chinchon or sasaki (default: both)")
+    parser.add_argument("--game", help="chinchon, sasaki or your own (default: all)")
     parser.add_argument(
         "--seconds", type=float, default=0.5, metavar="N", help="for each figure (default 0.5)"
     )

@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from chinchon_env.display.presenter import presenter_of
     from chinchon_env.spec import checks
 
     from ..agents import game_for, spec_of
@@ -49,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
     given = [*(args.against or [EXPERT]), args.hint]
     *against, hint = (spec_of(each, loader=args.loader) for each in given)
     game, options = game_for([*against, hint], args.game, dict(args.rule))
+    presenter_of(game)
     checks.whole("--seat", args.seat, 0, options.seats - 1)
     if args.games is not None:
         checks.whole("--games", args.games, 1, checks.MAX_EPISODE)
@@ -66,7 +68,6 @@ def _in_browser(
     against: "list[AgentSpec]",
     hint: "AgentSpec",
 ) -> None:
-    from chinchon_env.display.presenter import presenter_of
     from chinchon_env.records import RecordWriter
     from chinchon_env.spec import checks
 
@@ -74,7 +75,6 @@ def _in_browser(
     from ..play.web.server import listen, serve
     from ..workers import one_torch_thread
 
-    presenter_of(game)
     host, seed = args.host or "127.0.0.1", args.seed and checks.seed_or_entropy(args.seed)
     port = checks.whole("--port", 8044 if args.port is None else args.port, 0, 65_535)
     with listen(host, port) as listener, ExitStack() as stack:
