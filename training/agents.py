@@ -60,12 +60,18 @@ def spec_of(given: Spec, sample: bool | None = None, loader: Loader | None = Non
 
 
 def source_of(spec: AgentSpec, game: Game) -> AgentSource:
-    """As `find_agent`, but a policy that is already loaded also plays as `spec` says."""
-    if not isinstance(spec.target, BasePolicy):
-        return find_agent(spec, game)
-    sample = spec.play == "sample" if spec.play else spec.target.sample
-    source = find_agent(replace(spec, target=playing(spec.target, sample)), game)
-    return replace(source, details={"sample": sample})
+    """As `find_agent`, but an agent of ours that is already loaded is taken as its name would be."""
+    agent = spec.target
+    if isinstance(agent, BasePolicy):
+        sample = spec.play == "sample" if spec.play else agent.sample
+        source = find_agent(replace(spec, target=playing(agent, sample)), game)
+        source = replace(source, details={"sample": sample})
+    else:
+        source = find_agent(spec, game)
+    if type(agent) not in (Baseline, BasePolicy, Policy, Search):
+        return source
+    searches = type(agent) is Search or getattr(agent, "name", "") == "search"
+    return replace(source, searches=searches, is_of_our_class=True)
 
 
 def trained_agent(spec: AgentSpec, game: Game) -> AgentSource:

@@ -30,6 +30,7 @@ class AgentSource:
         make: gives an instance.
         details: what else it takes to find the very same agent again, ready for JSON.
         searches: whether it is a search of ours, and so slow.
+        is_of_our_class: whether it is an `object` that a user has from us.
     """
 
     name: str
@@ -37,6 +38,12 @@ class AgentSource:
     make: Factory
     details: dict[str, Any] = field(default_factory=dict)
     searches: bool = False
+    is_of_our_class: bool = False
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it surely moves at once, and cannot fail."""
+        return (self.is_of_our_class or not self.is_users) and not self.searches
 
     @property
     def is_users(self) -> bool:

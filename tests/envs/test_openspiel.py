@@ -114,8 +114,9 @@ def test_only_the_seat_that_drew_a_card_is_told_which():
 def test_the_options_are_parameters():
     game = pyspiel.load_game("chinchon", {"preset": "Argentina", "num_players": 3, "limit": 50})
     rules = chinchon_v0.env(preset="argentina", num_players=3, limit=50).rules
+    others = {"preset": "", "rewards": "final"}
     for same in (game, pyspiel.load_game(str(game)), pickle.loads(pickle.dumps(game))):
-        assert (same.get_parameters(), same.num_players()) == (rules | {"preset": ""}, 3)
+        assert (same.get_parameters(), same.num_players()) == (rules | others, 3)
     game = pyspiel.load_game("sasaki(lone_points=5;0;0;-1)")
     assert (game.min_utility(), game.max_utility()) == (-20, 60)
     for name, words in [("chinchon(deck=41)", "deck"), ("sasaki(pair_points=1;x)", "pair_points")]:

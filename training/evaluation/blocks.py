@@ -49,7 +49,7 @@ class Fixture(NamedTuple):
     @property
     def is_quick(self) -> bool:
         """Whether the largest block takes only seconds, and none of its agents can fail."""
-        return not any(each.is_users or each.searches for each in self.match_up.sources)
+        return all(each.is_quick for each in self.match_up.sources)
 
     @property
     def block(self) -> int:

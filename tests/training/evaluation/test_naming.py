@@ -144,7 +144,7 @@ def test_other_libraries_models_are_called_what_they_are(chinchon):
         status, _, error = chinchon("eval", name)
         assert status == 2
         assert what in error
-        assert "module:name" in error
+        assert "--loader" in error
         assert "damaged" not in error
 
 

@@ -104,7 +104,7 @@ def test_a_model_that_cannot_play_says_why(chinchon, tmp_path):
     cut.write_bytes(counter(cut).read_bytes()[:99])
     for arguments, cause in (
         (["eval", cut], "not an ONNX model"),
-        (["eval", counter(tmp_path / "a.onnx", game="")], "not a model from chinchon export"),
+        (["eval", counter(tmp_path / "a.onnx", game="")], "say which game it plays"),
         (["eval", counter(tmp_path / "b.onnx", initial_memory=json.dumps([1, 2]))], "reshape"),
         (["eval", counter(tmp_path / "c.onnx"), "--game", "chinchon"], "not for chinchon_v0"),
         (["export", tmp_path / "c.onnx", "--out", tmp_path / "d.onnx"], "give a checkpoint"),

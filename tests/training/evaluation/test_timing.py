@@ -24,7 +24,7 @@ class Counter:
         self.calls += 1
         moves = (obs["history"][:, :, 0] >= 0).sum(1)
         is_offer = obs["action_mask"][:, DECLINE] != 0
-        self.notes.append((id(self), set(moves.tolist()), int(is_offer.sum()), len(moves)))
+        self.notes.append((self, set(moves.tolist()), int(is_offer.sum()), len(moves)))
         return self.greedy.act(obs)
 
 

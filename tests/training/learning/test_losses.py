@@ -64,6 +64,7 @@ def test_the_magnetic_step_is_the_paper_s_closed_form():
 
 @pytest.mark.parametrize("max_norm", [0, 1, 5])
 def test_adam_is_torch_s_adam_after_its_clip(max_norm):
+    torch.manual_seed(0)
     ours, theirs = nn.Linear(9, 9), nn.Linear(9, 9)
     theirs.load_state_dict(ours.state_dict())
     optimiser = Optimiser("adam", list(ours.parameters()), ours, max_norm)

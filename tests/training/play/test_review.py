@@ -1,12 +1,13 @@
 """What a review says that a move cost, where the truth is known."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from chinchon_env import sasaki_v0
-from chinchon_training import Search, evaluate, load_agent
+from chinchon_training import Search, evaluate
 from chinchon_training.play.review import Cost, totals
 
 
@@ -19,7 +20,9 @@ def test_a_cost_is_unbiased_and_noise_is_no_mistake(gap):
     def evaluator(games):
         return rng.normal(size=len(games)) + gap * (np.arange(len(games)) < len(games) // 2)
 
-    search = Search(load_agent("pretrained", env), env, worlds=64, evaluator=evaluator)
+    search = Search(
+        SimpleNamespace(probs=lambda obs: obs["action_mask"]), env, worlds=64, evaluator=evaluator
+    )
     best, other = np.flatnonzero(obs["action_mask"])[:2]
     costs = [Cost(*search.cost(obs, other, best)) for _ in range(200)]
     rewards, errors = np.array(costs).T

@@ -33,6 +33,7 @@ def seated(server):
         size = {"width": width, "height": 720}
         contexts.append(server.browser.new_context(viewport=size, has_touch=width < 500))
         page = contexts[-1].new_page()
+        page.set_default_timeout(180_000)  # a first game may have to compile
         page.on("pageerror", lambda error: complaints.append(error))
         page.on("request", lambda r: r.url.startswith(server.link) or complaints.append(r.url))
         page.goto(server.link)
@@ -85,7 +86,7 @@ def type_in(page, frame):
 @pytest.mark.parametrize(("width", "move"), [(390, touch), (1280, type_in)])
 @pytest.mark.parametrize(
     ("game", "rules"),
-    [("sasaki", {}), ("chinchon", {"preset": "spain", "num_players": 4, "limit": 50})],
+    [("sasaki", {}), ("chinchon", {"preset": "spain", "num_players": 3, "limit": 40})],
 )
 def test_a_game_is_played_to_its_end(server, seated, game, rules, width, move):
     page, results = seated(game, width, **rules), 0
@@ -103,7 +104,7 @@ def test_a_game_is_played_to_its_end(server, seated, game, rules, width, move):
     assert (record.agents[0], bool(record.hinted)) == (NAME, move is type_in)
     assert NAME in page.inner_text(".near") and page.evaluate(FITS)
     if game == "chinchon":
-        assert results and (record.rules["reentries"], record.rules["limit"]) == (1, 50)
+        assert results and (record.rules["reentries"], record.rules["limit"]) == (1, 40)
     elif width == 390:
         page.goto(server.link + page.get_attribute("#moves a", "href"), timeout=300_000)
         assert "In all, its choices cost" in page.inner_text("#review")

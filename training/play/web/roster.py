@@ -29,7 +29,6 @@ class Opponent:
     def __init__(self, entrant: Entrant, game: Game, options: Options) -> None:
         self.source, self._game = entrant.source, game
         self.name = as_played(self.source.name, self.source.details)
-        self.is_quick = not (self.source.is_users or self.source.searches)
         self._lock = nullcontext() if entrant.plays_alone else threading.Lock()
         self._seconds = deque[float](maxlen=_REMEMBERED)
         simulator, player = Simulator(game, [options], 1), self.seated(options, 0)
@@ -51,8 +50,9 @@ class Opponent:
 
     @property
     def allowance(self) -> float:
-        """Seconds that its next decision is unlikely to exceed."""
-        return max(_MARGIN * max(self._seconds.copy()), _LEAST_SECONDS)
+        """Seconds that its next decision is unlikely to exceed. One stall does not count."""
+        seconds = sorted(self._seconds.copy())
+        return max(_MARGIN * seconds[int(0.95 * (len(seconds) - 1))], _LEAST_SECONDS)
 
 
 class Roster:

@@ -52,7 +52,7 @@ class Table:
         [self.seat] = set(range(options.seats)) - set(others)
         self._names = [others[s].name if s in others else name for s in range(options.seats)]
         self._players = {s: each.seated(options, derive(*deal, s)) for s, each in others.items()}
-        self.is_quick = all(each.is_quick for each in others.values()) and not helper.has_memory
+        self.is_quick = all(o.source.is_quick for o in others.values()) and not helper.has_memory
         self._simulator = Simulator(game, [options], 1)
         self._simulator.start(self._simulator.all, *deal)
         self._state = self._simulator.state(0)
