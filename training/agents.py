@@ -60,7 +60,7 @@ def spec_of(given: Spec, sample: bool | None = None, loader: Loader | None = Non
 
 
 def source_of(spec: AgentSpec, game: Game) -> AgentSource:
-    """As `find_agent`, but an agent of ours that is already loaded is taken as its name would be."""
+    """As `find_agent`, but a loaded agent of ours is taken as its name would be."""
     agent = spec.target
     if isinstance(agent, BasePolicy):
         sample = spec.play == "sample" if spec.play else agent.sample

@@ -64,7 +64,7 @@ def _check_observations(simulator: Simulator, rows: Array) -> bool:
     if changed := _different(before, simulator.states):
         raise InputError(f"it changed the state's `{changed}`")
     for vectors, (name, block) in product(seen, simulator.game.observation.blocks.items()):
-        values, (low, high) = vectors[:, block.slice], np.float32([block.low, block.high])  # type: ignore[misc, arg-type]
+        values, (low, high) = vectors[:, block.slice], np.array([block.low, block.high], "f4")
         if len(beyond := values[~((low <= values) & (values <= high))]):
             raise InputError(
                 f"it wrote {beyond[0]:g} into `{name}`, whose bounds are {low:g} and {high:g}"

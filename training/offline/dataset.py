@@ -78,7 +78,8 @@ def dataset(
     Returns:
         The numbers of `games` and `decisions` written, and of `unfinished` games left out.
     """
-    agents = list(agents) if isinstance(agents, list | tuple) else [agents]
+    given: Any = agents
+    agents = list(given) if isinstance(given, list | tuple) else [given]
     if (kind := _KINDS.get(Path(out).suffix.lower())) is None:
         raise InputError(f"the name of a data set ends in .parquet or .jsonl, unlike {out}")
     if state and kind is not DATA_SET:
@@ -151,7 +152,7 @@ def _in_order(schedule: Schedule, jobs: int, add: Add) -> None:
 
 def _stored(path: Path) -> _Source:
     """The file is read twice, so that a fault anywhere in it is found before any is written."""
-    agents, deals, games, unfinished, first = dict[str, None](), {}, 0, 0, None
+    agents, deals, games, unfinished, first = dict[str, None](), dict[int, Any](), 0, 0, None
     for record in read_games(path):
         if record.rewards is None:
             unfinished += 1

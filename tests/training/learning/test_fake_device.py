@@ -77,6 +77,7 @@ def on_the_device(folder, records):
     for module in (chinchon_v0, sasaki_v0):
         step = (games := module.parallel_batch(4)).reset(seed=0)
         obs = {key: torch.from_numpy(getattr(step, key)) for key in ("observation", "action_mask")}
-        before = [rows.detach() for rows in (network := make_network(games))(obs)]
+        network = make_network(games)
+        before = [rows.detach() for rows in network(obs)]
         after = network.to("fake")({key: rows.to("fake") for key, rows in obs.items()})
         torch.testing.assert_close([rows.cpu() for rows in after], before)
