@@ -32,17 +32,18 @@ def link():
 
 def test_visitors_play_at_once_and_a_kill_loses_no_finished_game(tmp_path):
     with served("--record", tmp_path / "games", "--seed=1") as server:
-        visitors = [Visitor(server.link, name=f"<b>Ana {n}", seat=n) for n in range(4)]
+        visitors = [Visitor(server.link, name="<b>Ana", seat=n) for n in range(4)]
         assert visitors[1].play_until("decide").ask("/hint", {})[1]["by"] == "expert"
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda visitor: visitor.play_until("over"), visitors))
         server.kill()
     games = sorted(read_records(tmp_path / "games"), key=lambda game: game.episode)
     names = [game.players[seat] for seat, game in enumerate(games)]
-    assert names == ["<b>Ana 0", "<b>Ana 1+hints", "<b>Ana 2", "<b>Ana 3"]
-    assert games[1].agents[1] == "<b>Ana 1"
-    result = score(tmp_path / "games", "<b>Ana 1+hints")["results"][0]
-    assert (result["games"], result["mean_reward"]) == (1, games[1].rewards[1])
+    assert names == ["<b>Ana", "<b>Ana+hints", "<b>Ana", "<b>Ana"]
+    assert games[1].agents[1] == "<b>Ana"
+    [result] = score(tmp_path / "games", "<b>Ana")["results"]
+    unhinted = [games[seat].rewards[seat] for seat in (0, 2, 3)]
+    assert (result["games"], result["mean_reward"]) == (3, pytest.approx(sum(unhinted) / 3))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
