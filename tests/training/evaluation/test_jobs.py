@@ -15,6 +15,12 @@ from tests.scored_agents import Awaited, Drawing, InBatches, Steady
 SASAKI = {"game": "sasaki", "seed": 5}
 
 
+@pytest.fixture(autouse=True)
+def _the_system_s_start_method():
+    """Importing TorchRL, as other tests do, chooses another."""
+    multiprocessing.set_start_method(None, force=True)
+
+
 @pytest.mark.parametrize(
     ("agent", "games"),
     [("random", 4_400), ("pretrained+sample", 2_100), (InBatches, 80), (Drawing, 40)],
