@@ -40,7 +40,7 @@ def notes(monkeypatch):
 def test_a_game_s_place_in_the_calls_follows_from_its_public_moves(notes, how):
     """Games in lockstep fall one call behind at each secret `decline`. Here all that have made as
     many public moves are asked in one call, and an offer is asked alone."""
-    evaluate(Counter, game="sasaki", games=120, **how)
+    evaluate(Counter, game="sasaki", games=1_280, **how)
     calls = defaultdict(int)
     for instance, moves, offers, rows in notes:
         assert len(moves) == 1
