@@ -88,11 +88,14 @@ class AlwaysBets:
         return np.full(len(obs["action_mask"]), BET)
 
 
-def test_intervals_hold_the_true_mean_95_times_in_100():
+def test_eval_finds_the_true_mean():
     bets, coin = (dict.fromkeys(product(range(3), DECISIONS), p) for p in (1, 0.5))
     truth = (first_seats_value(bets, coin) - first_seats_value(coin, bets)) / 2
-    results = [
-        evaluate(AlwaysBets, "random", game="kuhn_poker", games=400, seed=s) for s in range(400)
-    ]
-    held = [r["results"][0]["ci95"][0] <= truth <= r["results"][0]["ci95"][1] for r in results]
+    [result] = evaluate(AlwaysBets, "random", game="kuhn_poker", games=160_000)["results"]
+    assert result["mean_reward"] == pytest.approx(truth, abs=0.01)
+
+
+def test_intervals_hold_the_true_mean_95_times_in_100():
+    results = (evaluate("random", game="kuhn_poker", games=400, seed=s) for s in range(2_000))
+    held = [low <= 0 <= high for low, high in (each["results"][0]["ci95"] for each in results)]
     assert 0.93 <= np.mean(held) <= 0.97
