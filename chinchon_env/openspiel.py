@@ -192,10 +192,11 @@ class SpielObserver:
 
     def __init__(self, game: Game, options: Options, perfect_recall: bool) -> None:
         size, hands = game.observation.size, game.extras_under(options).get("hands")
-        tensor: np.ndarray = np.zeros(size + (hands.low.size if hands else 0), np.float32)
+        tensor = np.zeros(size + (hands.low.size if hands else 0), np.float32)
         parts = {"observation": tensor[:size]}
         parts |= {"hands": tensor[size:].reshape(hands.shape)} if hands else {}
-        self.tensor, self.dict = (None, {}) if perfect_recall else (tensor, parts)
+        self.tensor: np.ndarray | None = None if perfect_recall else tensor
+        self.dict = {} if perfect_recall else parts
 
     def set_from(self, state: SpielState, player: int) -> None:
         """Write a seat's vector into `tensor`, and after it any open hands."""
