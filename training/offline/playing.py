@@ -69,7 +69,7 @@ class Schedule:
         yield from runner.turns(simulator.all)
 
         rows, actions, probabilities = map(np.concatenate, zip(*turns, strict=True))
-        by_game = np.split(rows.argsort(stable=True), np.bincount(rows).cumsum()[:-1])
+        by_game = np.split(rows.argsort(kind="stable"), np.bincount(rows).cumsum()[:-1])
         rules, names = self.options.as_dict(), self.names
         played = []
         for state, own in zip(simulator.states, by_game, strict=True):

@@ -80,7 +80,7 @@ def _replayed(
 
 def _rewards(players: Array, paid: Array, returns: Array) -> tuple[Array, Array]:
     """What each row's player is paid up to its next row, and whether it has no next one."""
-    order = players.argsort(stable=True)
+    order = players.argsort(kind="stable")
     is_last = np.append(np.diff(players[order]) != 0, True)
     by_next = np.where(is_last, returns[order], np.roll(paid[order], -1))
     already = np.where(np.roll(is_last, 1), 0, paid[order])
