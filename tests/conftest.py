@@ -1,5 +1,7 @@
+import multiprocessing
 import os
 import signal
+import sys
 
 import pytest
 
@@ -7,6 +9,14 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 # A shell's background job ignores Ctrl-C, and then the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _unmoved_by_earlier_tests():
+    """Importing TorchRL chooses another start method, and networks draw from torch's generator."""
+    multiprocessing.set_start_method(None, force=True)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -98,17 +99,14 @@ def register_game(
         state=Layout(*by_seat),
         view=lambda game, seat, history: {"phase": "play"},
         history_length=min(max_moves, Game.history_length),
+        registered_by=sys._getframe(1).f_globals.get("__name__"),
     )
     play_checked(game, _FIRST_GAMES, 0)
     GAMES[name] = game
     kinds = CardGameEnv, ParallelGameEnv, Batch, ParallelBatch
-    made = Environments(*(partial(_make, kind, name) for kind in kinds))
+    made = Environments(*(partial(kind, game) for kind in kinds))
     register_ids(name, made.env, made.parallel_env, opponents="random")
     return made
-
-
-def _make(kind: Callable[..., Any], name: str, *arguments: Any, **settings: Any) -> Any:
-    return kind(find_game(name), *arguments, **settings)
 
 
 def _action_names(actions: Any) -> tuple[str, ...]:
@@ -177,10 +175,9 @@ def _options_class(name: str, seats: int, limits: Limits) -> type[Options]:
     """The game has no options. A pickle finds the class by the game's `name`."""
     facts = {"seats": seats, "forfeit": limits.least, "longest_deal": limits.max_moves}
     facts |= {"reward_bounds": (limits.least, limits.most)}  # type: ignore[dict-item]
-    return type(
-        "NoOptions", (Options,), facts | {"__reduce__": lambda self: (_options_of, (name,))}
-    )
+    pickled = {"__reduce__": lambda self: (_options_of, (find_game(name),))}
+    return type("NoOptions", (Options,), facts | pickled)
 
 
-def _options_of(name: str) -> Options:
-    return find_game(name).options()
+def _options_of(game: Game) -> Options:
+    return game.options()

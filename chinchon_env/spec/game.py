@@ -74,6 +74,8 @@ class Game:
     """The game's own keys of a seat's view, and its `phase` as if that seat were to act."""
 
     # The rest is optional.
+    registered_by: str | None = None
+    """The user's module that called `register_game`."""
     ui: str | None = None
     """The module whose `PRESENTER` shows it, in the render modes, `play`, `replay` and `advise`."""
     set_deal: Callable[[np.ndarray, Mapping[str, Any]], None] | None = None

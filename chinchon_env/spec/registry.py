@@ -25,4 +25,11 @@ def find_game(name: str) -> Game:
     return import_module(found).GAME if isinstance(found, str) else found
 
 
-copyreg.pickle(Game, lambda game: (find_game, (game.name,)))  # copies of an env share its game
+def _unpickled(name: str, module: str | None) -> Game:
+    """Copies of an environment share its game. A new process may first have to register it."""
+    if module and name not in GAMES:
+        import_module(module)
+    return find_game(name)
+
+
+copyreg.pickle(Game, lambda game: (_unpickled, (game.name, game.registered_by)))

@@ -1,6 +1,7 @@
 """A game that was written from the guide alone works in every interface and command."""
 
 import json
+import multiprocessing
 from pathlib import Path
 
 import gymnasium
@@ -186,7 +187,9 @@ def test_a_trained_agent_beats_random(command, run):
     assert result["ci95"][0] > 0
 
 
-def test_two_jobs_score_as_one_does(command, run):
+@pytest.mark.parametrize("start", [None, "spawn"])
+def test_two_jobs_score_as_one_does(command, run, monkeypatch, start):
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: start)
     flags = ["eval", run, "--games", SEATS * 520, "--json"]  # more deals than one block holds
     assert command(*flags, "--jobs", 2)["results"] == command(*flags)["results"]
 

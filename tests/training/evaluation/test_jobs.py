@@ -7,18 +7,13 @@ import threading
 
 import pytest
 
+import tests.own  # noqa: F401
 from chinchon_env import AgentError
 from chinchon_env.records import read_episodes
-from chinchon_training import compare, crossplay, evaluate, exploit, tournament
+from chinchon_training import compare, crossplay, evaluate, exploit, tournament, train
 from tests.scored_agents import Awaited, Drawing, InBatches, Steady
 
 SASAKI = {"game": "sasaki", "seed": 5}
-
-
-@pytest.fixture(autouse=True)
-def _the_system_s_start_method():
-    """Importing TorchRL, as other tests do, chooses another."""
-    multiprocessing.set_start_method(None, force=True)
 
 
 @pytest.mark.parametrize(
@@ -58,10 +53,11 @@ def test_a_search_and_exploit_give_one_result_in_jobs(tiny):
     assert one == two
 
 
-def test_jobs_that_are_spawned_give_it_too(monkeypatch):
-    expected = evaluate(Drawing, "pretrained", games=16, **SASAKI)
+def test_jobs_that_are_spawned_give_it_too(tiny, tmp_path, monkeypatch):
+    run = train(tiny("sasaki", network="test_plain", steps=1), tmp_path, quiet=True)
+    expected = evaluate(Drawing, ["pretrained", run], games=16, **SASAKI)
     monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: "spawn")
-    assert evaluate(Drawing, "pretrained", games=16, jobs=2, **SASAKI) == expected
+    assert evaluate(Drawing, ["pretrained", run], games=16, jobs=2, **SASAKI) == expected
     with pytest.raises(ValueError, match="cannot be sent to another process"):
         evaluate(lambda env, seed: Drawing(), "random", games=16, jobs=2, **SASAKI)
 

@@ -72,7 +72,7 @@ def test_any_optimiser_trains_the_built_in_network(game):
     network, losses = make_network(games), []
     optimiser = torch.optim.Adam(network.parameters(), 0.01)
     wanted = obs["action_mask"].argmax(-1)
-    for _ in range(20):
+    for _ in range(40):
         logits, values = network(obs)
         policy = torch.distributions.Categorical(logits=logits)
         losses.append(((values - 1).square() - policy.log_prob(wanted) + policy.entropy()).mean())
