@@ -4,17 +4,14 @@ python benchmarks/scoring.py jobs concurrency curve coverage
 """
 
 import argparse
-import json
-import os
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from commands import cost
 
 from chinchon_env import make_agent, sasaki_v0
 from chinchon_training import curve, evaluate, make_network, save_checkpoint
@@ -34,19 +31,11 @@ class Slow:
         return self._greedy.act(obs)
 
 
-def command(line: str) -> tuple[float, float, dict[str, Any]]:
-    """Its seconds, start included, its peak megabytes, and its result."""
-    start, words = time.perf_counter(), [sys.executable, "-m", "chinchon_training", *line.split()]
-    process = subprocess.Popen([*words, "--json"], stdout=subprocess.PIPE)
-    result = json.load(process.stdout)
-    return time.perf_counter() - start, os.wait4(process.pid, 0)[2].ru_maxrss / 1024, result
-
-
 def jobs(folder: Path) -> None:
     for agent, games in (("expert", 500_000), ("pretrained", 60_000), ("pretrained+search", 100)):
-        line = f"eval {agent} --against greedy --game sasaki --games"
-        command(f"{line} 4")  # compiles
-        (one, _, alone), (two, _, shared) = (command(f"{line} {games} --jobs {n}") for n in (1, 2))
+        line = f"eval {agent} --against greedy --game sasaki --json --games"
+        cost(f"{line} 4")  # compiles
+        (one, _, alone), (two, _, shared) = (cost(f"{line} {games} --jobs {n}") for n in (1, 2))
         print(
             f"{agent}: {one:.1f} s, in two jobs {two:.1f} s, {one / two:.2f} times as fast;", end=""
         )
@@ -69,7 +58,7 @@ def cost_of_curve(folder: Path) -> None:
         for number in range(count):
             env = sasaki_v0.env()
             save_checkpoint(folder / f"{number}.safetensors", make_network(env), env)
-        seconds, megabytes, _ = command(f"curve {folder} --against greedy --games 1000")
+        seconds, megabytes, _ = cost(f"curve {folder} --against greedy --games 1000")
         print(f"{count} checkpoints: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
 
 

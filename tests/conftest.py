@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import signal
@@ -9,6 +10,11 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 # A shell's background job ignores Ctrl-C, and then the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(50_000)  # as the command line does
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects, which each full collection would go through
 
 
 @pytest.fixture(autouse=True)

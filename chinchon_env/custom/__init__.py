@@ -17,7 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 class State(state.BaseState):
     """Subclass it, and annotate the fields of your game. All are 0 when an episode begins.
 
-    A field is an `int`, a `float`, a `bool`, or an array: `Annotated[np.ndarray, dtype, shape]`.
+    A field is an `int`, a `float`, a `bool`, or an array of integers or floats (not of bools):
+    `Annotated[np.ndarray, dtype, shape]`.
 
     Attributes:
         player: the seat that is to act. In `apply`, it is the one that has chosen the action.

@@ -31,7 +31,8 @@ class Table(Protocol):
 class Presenter(NamedTuple):
     """A scene is made from the view of each seat whose cards may be shown, and nothing else.
 
-    Those views also hold the seat's vector, as `observation`, and the game's `details`.
+    The viewer's comes first. Each also holds the seat's vector, as `observation`, and the game's
+    `details`.
     """
 
     scene: Callable[[Sequence[View]], Scene]

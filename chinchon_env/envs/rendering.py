@@ -24,8 +24,8 @@ RENDER_FPS = 2
 def scene_of(simulator: Simulator, row: int, viewer: int | None, *, result: bool = False) -> Scene:
     """A table, or the `result` of its latest deal, as one seat sees it or with every hand."""
     state, presenter = simulator.states[row], presenter_of(simulator.game)
-    viewer = None if simulator.options[0].shows_hands else viewer
-    shown = np.array([seat for seat in range(state["seats"]) if viewer in (None, seat)])
+    is_open = viewer is None or simulator.options[0].shows_hands
+    shown = np.roll(np.arange(state["seats"]), -(viewer or 0))[: None if is_open else 1]
     vectors = simulator.observe(np.full(len(shown), row), shown).observation
     details = presenter.details(simulator.state(row))
     views = [

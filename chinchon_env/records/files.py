@@ -16,7 +16,7 @@ import numpy as np
 from chinchon_env.errors import InputError
 
 from .format import MAX_LINE, Record, from_line, to_line
-from .playback import dealt, play_back, rewards_of
+from .playback import dealt, finished, play_back, with_rewards
 
 File = str | os.PathLike[str]
 _REWARD_TOLERANCE = 1e-3
@@ -183,10 +183,10 @@ def _checked(line: str | None) -> Record:
         raise InputError(f"it is longer than the limit of {MAX_LINE:,} characters")
     record = from_line(decode(line.encode(errors="surrogateescape")))
     if record.rewards is None:
-        if rewards_of(record, may_be_unfinished=True) is not None:
+        if with_rewards(record).rewards is not None:
             raise InputError("'rewards' is null, but its moves finish the episode")
     else:
-        pairs = zip(record.rewards, paid := rewards_of(record) or (), strict=True)
+        pairs = zip(record.rewards, paid := finished(record).rewards or (), strict=True)
         if not all(abs(given - due) <= _REWARD_TOLERANCE for given, due in pairs):
             raise InputError(f"its rewards are {record.rewards}, but its moves give {paid}")
     return record

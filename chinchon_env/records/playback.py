@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from chinchon_env.core.kernels import ILLEGAL, OVER
@@ -45,12 +46,17 @@ def play_back(record: Record, simulator: Simulator) -> Iterator[tuple[int, int]]
         seat = following
 
 
-def rewards_of(record: Record, may_be_unfinished: bool = False) -> list[float] | None:
-    """What a record's moves give, by seat; None if they leave its episode unfinished."""
+def with_rewards(record: Record) -> Record:
+    """A record with the rewards that its moves give, or None if they leave it unfinished."""
     for _ in play_back(record, simulator := dealt(record)):
         pass
-    if (state := simulator.states[0])["over"]:
-        return state["rewards"][: simulator.seats].tolist()
-    if not may_be_unfinished:
+    state = simulator.states[0]
+    paid = state["rewards"][: simulator.seats].tolist()
+    return replace(record, rewards=paid if state["over"] else None)
+
+
+def finished(record: Record) -> Record:
+    """As `with_rewards`, for an episode that must be over."""
+    if (record := with_rewards(record)).rewards is None:
         raise InputError(f"move {len(record.actions) + 1} is missing: the episode is not over")
-    return None
+    return record

@@ -69,3 +69,13 @@ def test_the_tables_can_be_reloaded_before_and_after_their_first_use(expected):
 
 def test_cached_code_is_loaded_without_scipy_s_algebra(expected):
     assert run(PLAY + "play(); import sys; print('scipy.linalg' in sys.modules)")[1] == "False"
+
+
+def test_nor_do_the_networks_need_it():
+    """In compiled code, `array.sum()` would bring it in, and add half a second to each start."""
+    code = (
+        "import sys; from chinchon_training import evaluate\n"
+        "for game in ('chinchon', 'sasaki'): evaluate('pretrained', 'random', game=game, games=4)\n"
+    )
+    exec(code)  # compiling does need it
+    assert run(code + "print('scipy.linalg' in sys.modules)") == ["False"]

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from chinchon_env import chinchon_v0, determinize, make_agent, sasaki_v0, text
+from chinchon_env.display.scene import BACK
+from chinchon_env.envs.rendering import scene_of
 
 TABLES = [
     (sasaki_v0, {}),
@@ -95,6 +97,14 @@ def test_words_and_pictures_show_them():
     for shown in (env.render(), text.prompt(env.view("player_0"))):
         assert all(card in shown for card in env.view("player_1")["hand"])
     assert "lie open" in text.rules(env) and "lie open" not in text.rules(chinchon_v0.env())
+
+
+@pytest.mark.parametrize("module", [chinchon_v0, sasaki_v0])
+def test_the_table_is_drawn_from_the_viewer_s_seat(module):
+    (games := module.batch(1, open_hands=True)).reset(seed=0)
+    scene = scene_of(games._simulator, 0, 1)
+    assert scene.viewer == 1
+    assert not any(BACK in group.cards for seat in scene.seats for group in seat.groups)
 
 
 def test_openspiel_s_tensor_has_them():

@@ -5,6 +5,7 @@ Each subcommand is a module here with a one-line docstring, `add_arguments(parse
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -81,6 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that `arguments` give, by default the process's, and return its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        gc.set_threshold(50_000)  # or it would go through torch's objects many times as they load
     try:
         args = _parser().parse_args(arguments)
         with safe_interrupts(at_once=arguments is None and args.command == "export"):

@@ -1,6 +1,7 @@
 """Play against agents, in the terminal or in a browser."""
 
 import argparse
+import os
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
@@ -75,6 +76,7 @@ def _in_browser(
     from ..play.web.server import listen, serve
     from ..workers import one_torch_thread
 
+    os.environ["OMP_NUM_THREADS"] = "1"  # torch may load only when a visitor chooses a network
     host, seed = args.host or "127.0.0.1", args.seed and checks.seed_or_entropy(args.seed)
     port = checks.whole("--port", 8044 if args.port is None else args.port, 0, 65_535)
     with listen(host, port) as listener, ExitStack() as stack:

@@ -208,7 +208,7 @@ def _draw(weights: Array, counts: Array, shares: Array, choices: Array) -> None:
     start = 0
     for row in range(len(counts)):
         own = weights[start : start + counts[row]]
-        aim, choice, total = shares[row] * own.sum(), 0, own[0]
+        aim, choice, total = shares[row] * sum(own, np.float32(0)), 0, own[0]
         while total < aim and choice + 1 < len(own):
             choice += 1
             total += own[choice]

@@ -21,7 +21,7 @@ from ..policy import BasePolicy
 from ..seeds import DATA_SETS, derive
 
 Array = np.ndarray
-_BLOCK, _SLOW_BLOCK = 256, 4
+_BLOCK, _SLOW_BLOCK = 1_024, 4
 
 
 class Played(NamedTuple):

@@ -1,6 +1,7 @@
 """Whole games, played again as a data set's rows. docs/datasets.md describes the columns."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -28,8 +29,9 @@ def rows_of(
     for row, record in enumerate(records):
         if record.deal is not None:
             simulator.start_with(row, record.seed, record.episode, record.deal)
-    actions = np.array([game.action_id(name) for record in records for name in record.actions])
-    seen = _replayed(simulator, actions.astype(np.int64), starts, lengths, state)
+    action_id = cache(game.action_id)
+    actions = np.array([action_id(name) for each in records for name in each.actions], np.int64)
+    seen = _replayed(simulator, actions, starts, lengths, state)
 
     seats, unknown = seen["seat"], np.full(lengths.max(), np.nan)
     noted = [unknown[:n] if p is None else p for (_, p), n in zip(games, lengths, strict=True)]
@@ -46,7 +48,7 @@ def rows_of(
         "episode": episodes[which],
         "observation": seen["observation"],
         "action_mask": seen["action_mask"],
-        "action": actions.astype(np.int64),
+        "action": actions,
         "probability": np.where(is_forced, 1, np.concatenate(noted)),
         "reward": rewards,
         "return": returns,

@@ -11,7 +11,7 @@ from chinchon_env.display.presenter import presenter_of, rules_in_force
 from chinchon_env.display.scene import Scene, seat_name, told
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.records import Record
-from chinchon_env.records.playback import rewards_of
+from chinchon_env.records.playback import with_rewards
 from chinchon_env.simulator import Observations, Simulator
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
@@ -63,11 +63,8 @@ class InteractiveGame:
         print(self._terminal.styled(verdict, "bold"))
 
     def _moved(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        simulator, state, (seat, deals, view) = (
-            self._simulator,
-            self._simulator.state(0),
-            self._before,
-        )
+        simulator, state = self._simulator, self._simulator.state(0)
+        seat, deals, view = self._before
         self._actions.append(self._game.actions[actions[0]])
         self._report(seat, self._actions[-1], view, same_deal=state.deals == deals)
         if state.deals > deals:
@@ -82,8 +79,7 @@ class InteractiveGame:
         place = int(state.seed), int(state.episode)
         record = Record(self._game.name, options.as_dict(), *place, agents, self._actions, None)
         # After a Ctrl-C the table may be a move ahead of the list, so the list is played again.
-        rewards = rewards_of(record, may_be_unfinished=True)
-        return replace(record, rewards=rewards, hinted=(self._seat,) * self._is_hinted)
+        return with_rewards(replace(record, hinted=(self._seat,) * self._is_hinted))
 
     def _show(self, scene: Scene) -> None:
         scene = scene._replace(seats=[seat._replace(turn="") for seat in scene.seats])

@@ -50,11 +50,8 @@ class Adviser:
     def __init__(
         self, source: AgentSource, game: Game, options: Options, seat: int | None = None
     ) -> None:
-        self.seat, self.name, self._player = (
-            seat,
-            source.name,
-            seat_agent(source, game, options, _SEED),
-        )
+        self.seat, self.name = seat, source.name
+        self._player = seat_agent(source, game, options, _SEED)
         self.has_memory, self._is_users = self._player.has_memory, source.is_users
         self._inputs = Inputs(self._player.env, self._player.agent)  # its own tell `first` once
 
@@ -63,15 +60,11 @@ class Adviser:
         names, seen = simulator.game.actions, simulator.observe(simulator.all)
         obs = self._inputs(simulator, simulator.all, seen)
         probs, value = self._ask("probs", obs, obs["action_mask"].size), self._ask("value", obs, 1)
-        agent, cost = self._player.agent, None
-        if not isinstance(agent, Search) or probs is None:
-            choice = int(self._player.act(simulator, simulator.all, seen)[0])
+        if isinstance(self._player.agent, Search) and probs:
+            choice = int(np.argmax(probs))  # `act` would search again
+            cost = self._cost(self._player.agent, obs, played, choice)
         else:
-            choice = int(np.argmax(probs))
-            if played is not None and seen.action_mask.sum() > 1:
-                cost = Cost(0, 0) if played == choice else Cost(*agent.cost(obs, played, choice))
-            if self.has_memory:
-                agent.policy.act(obs)
+            choice, cost = int(self._player.act(simulator, simulator.all, seen)[0]), None
         ranking: dict[str, float | None] = {names[choice]: None}
         if probs is not None:
             order = sorted(simulator.legal(0), key=lambda a: (-probs[a], a != choice))
@@ -79,6 +72,17 @@ class Adviser:
         return Opinion(
             ranking, f"{value[0]:+z.2f}" if value else "", self._guesses(simulator, obs), cost
         )
+
+    def _cost(
+        self, search: Search, obs: dict[str, np.ndarray], played: int | None, best: int
+    ) -> Cost | None:
+        """Of the move `played`, if there was a choice. The policy then remembers this decision."""
+        cost = None
+        if played is not None and obs["action_mask"].sum() > 1:
+            cost = Cost(0, 0) if played == best else Cost(*search.cost(obs, played, best))
+        if self.has_memory:
+            search.policy.act(obs)
+        return cost
 
     def _guesses(self, simulator: Simulator, obs: dict[str, np.ndarray]) -> dict[str, Any]:
         belief = None if self._is_users else getattr(self._player.agent, "belief", None)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from importlib.metadata import version
 from itertools import groupby
 from operator import itemgetter
@@ -15,7 +14,7 @@ from chinchon_env.core.layout import Layout
 from chinchon_env.errors import InputError, brief
 from chinchon_env.optional import explain_missing_library
 from chinchon_env.records import Record
-from chinchon_env.records.playback import rewards_of
+from chinchon_env.records.playback import finished
 from chinchon_env.spec.game import Game
 from chinchon_env.spec.options import Options
 from chinchon_env.spec.registry import find_game
@@ -116,6 +115,6 @@ def _records(file: Any) -> Iterator[Record]:
                 rewards=None,
                 deal=about["deals"].get(str(number)),
             )
-            yield replace(record, rewards=rewards_of(record))
+            yield finished(record)
         except ValueError as error:
             raise InputError(f"game {number}: {error}. Keep each game's rows whole") from None

@@ -196,7 +196,7 @@ def _write_cards(
 ) -> None:
     means, left = _per_hint(), status[0]
     for hint in range(4):
-        means[hint] = seen[_HINTS[hint] : _HINTS[hint] + SPOTS].sum() / SPOTS
+        means[hint] = sum(seen[_HINTS[hint] : _HINTS[hint] + SPOTS], np.float32(0)) / SPOTS
     for spot in range(SPOTS):
         line = out[spot]
         if not left:

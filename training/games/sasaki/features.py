@@ -209,7 +209,7 @@ def _write_position(seen: Array, cards: Array, out: Array) -> None:
 @inlined
 def _add_up_threats(cards: Array, threats: Array) -> None:
     longest = max(cards[2 * FACES + 1], cards[2 * FACES + 2], cards[2 * FACES + 3])
-    table = _CHANCES[longest, min(cards[FACES : 2 * FACES].sum(), 3 * HAND)]
+    table = _CHANCES[longest, min(sum(cards[FACES : 2 * FACES]), 3 * HAND)]
     holds, chances = _per_holding(), _per_node()
     for face in range(FACES):
         for copies in range(5):

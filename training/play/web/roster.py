@@ -64,8 +64,10 @@ class Roster:
     def __init__(self, game: Game, options: Options) -> None:
         self._game, self._options, self._lock = game, options, threading.Lock()
         self.has_pretrained = bool(shipped_for(game) and find_spec("torch"))
-        built_in = [*game.bots, *["pretrained"] * self.has_pretrained]
-        self._agents: dict[str, Opponent | AgentSpec] = {n: spec_of(BUILT_IN + n) for n in built_in}
+        self._built_in = [*game.bots, *["pretrained"] * self.has_pretrained]
+        self._agents: dict[str, Opponent | AgentSpec] = {
+            name: spec_of(BUILT_IN + name) for name in self._built_in
+        }
 
     @property
     def names(self) -> list[str]:
@@ -74,9 +76,10 @@ class Roster:
     def add(self, spec: AgentSpec) -> str:
         """Load an agent now, and give the name by which it is chosen."""
         opponent = self._loaded(spec)
-        is_built_in = spec.kind in ("baseline", "pretrained") and spec.name in self._agents
-        name = spec.name if is_built_in else opponent.name
-        name += " (yours)" * (name in self._agents and not is_built_in and self._is_built_in(name))
+        if spec.kind in ("baseline", "pretrained") and spec.name in self._built_in:
+            name = spec.name
+        elif (name := opponent.name) in self._built_in:
+            name += " (yours)"
         self._agents[name] = opponent
         return name
 
@@ -88,9 +91,6 @@ class Roster:
                 if isinstance(found := self._agents[name], AgentSpec):
                     found = self._agents[name] = self._loaded(found)
         return found
-
-    def _is_built_in(self, name: str) -> bool:
-        return name in (*self._game.bots, "pretrained")
 
     def _loaded(self, spec: AgentSpec) -> Opponent:
         entrant = entrant_of(source_of(spec, self._game), self._game, self._options)

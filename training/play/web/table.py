@@ -15,7 +15,7 @@ from chinchon_env.display.scene import Scene, told
 from chinchon_env.envs.rendering import scene_of
 from chinchon_env.errors import InputError
 from chinchon_env.records import Record
-from chinchon_env.records.playback import rewards_of
+from chinchon_env.records.playback import with_rewards
 from chinchon_env.simulator import Simulator
 from chinchon_env.spec.game import Game, View
 from chinchon_env.spec.options import Options
@@ -109,10 +109,8 @@ class Table:
 
     def hint(self) -> dict[str, Any]:
         """The helper's opinion of the decision that is due. The record will say it was asked."""
-        self._is_hinted, self._opinion = (
-            True,
-            self._opinion or self._helper.opinion(self._simulator),
-        )
+        self._is_hinted = True
+        self._opinion = self._opinion or self._helper.opinion(self._simulator)
         wordings = {move["action"]: move["words"] for move in self.frame["moves"]}
         best = next(iter(self._opinion.ranking))
         return opinion_data(self._opinion, wordings, best) | {"by": self._helper.name, "best": best}
@@ -121,8 +119,7 @@ class Table:
         """The game so far. Another thread may be making a move, so its list is played again."""
         rules, actions = self.options.as_dict(), self._actions.copy()
         record = Record(self.game.name, rules, *self._deal, self._names, actions, None)
-        rewards = rewards_of(record, may_be_unfinished=True)
-        return replace(record, rewards=rewards, hinted=(self.seat,) * self._is_hinted)
+        return with_rewards(replace(record, hinted=(self.seat,) * self._is_hinted))
 
     def _choice(self, seat: int) -> int:
         player, legal = self._players[seat], self._simulator.legal(0)
