@@ -27,7 +27,7 @@ def path(tmp_path, monkeypatch):
 def test_a_scoring_that_is_killed_and_resumed_is_as_an_unbroken_one(path, monkeypatch):
     words = "eval tests.scored_agents:Mortal --against greedy --game sasaki --games 80 --json"
     command = [sys.executable, "-m", "chinchon_training", *words.split(), "--record", path]
-    for fate in ("kill 150", "fail 150", "kill 170", "kill 0"):
+    for fate in ("kill 70", "fail 70", "kill 80", "kill 70", "kill 60", "kill 75", "kill 0"):
         before = path.read_text() if path.exists() else ""
         shell = f'FATE="{fate} $$" exec "$@" --resume --jobs 2 --concurrency 2'
         done = subprocess.run(

@@ -81,10 +81,11 @@ def guide(rules: Mapping[str, Any]) -> str:
         "secret partners against the other two; one who holds both plays alone.",
         "Before play a holder may run: the red tens are shown and the stake doubles. An opponent "
         "may then stop, which doubles it again.",
-        f"The holder of {'3S' if rules['night'] else '3H'} leads a single card, a pair, a "
-        "sequence of three or more ranks in a row, or a special. Each in turn plays a higher one "
-        "of the same kind and length, or a special, or passes, and may still play later. When all "
-        "others have passed, the last to play leads anything, or if they are out, the next player.",
+        f"Whoever is dealt the 3 of {'spades' if rules['night'] else 'hearts'} leads first: a "
+        "single card, a pair, a sequence of three or more ranks in a row, or a special. Each in "
+        "turn plays a higher one of the same kind and length, or a special, or passes, and may "
+        "still play later. When all others have passed, the last to play leads anything, or if "
+        "they are out, the next player.",
         "A special beats all ordinary plays and all weaker specials. The specials, weakest first: "
         f"a triplet, which is three of a rank (4 4 A is the highest), {pairs}four of a rank, "
         "and the pig, which is both red tens. Only the two black tens (10b) beat the pig."
