@@ -103,7 +103,7 @@ def register_game(
     )
     play_checked(game, _FIRST_GAMES, 0)
     GAMES[name] = game
-    kinds = CardGameEnv, ParallelGameEnv, Batch, ParallelBatch
+    kinds: Any = CardGameEnv, ParallelGameEnv, Batch, ParallelBatch
     made = Environments(*(partial(kind, game) for kind in kinds))
     register_ids(name, made.env, made.parallel_env, opponents="random")
     return made
