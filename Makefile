@@ -13,7 +13,7 @@ quickstart: .venv/.train
 	$(BIN)/chinchon eval $(RUNS)/sasaki
 
 test: .venv/.test
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -4,7 +4,6 @@ Importing this changes torch for good, so do it in a process of its own.
 """
 
 import torch
-from torch.utils import _pytree as trees
 from torch.utils import backend_registration
 
 aten = torch.ops.aten
@@ -61,23 +60,34 @@ class FakeTensor(torch.Tensor):
             _require_one_device(operator, args, kwargs)
         if target is not None:
             kwargs["device"] = torch.device("cpu")
-        real_args, real_kwargs = trees.tree_map(_real, (args, kwargs))
-        result = operator(*real_args, **real_kwargs)
+        result = operator(*_real(args), **{key: _real(value) for key, value in kwargs.items()})
         if operator._schema.is_mutable:
             return None if result is None else args[0]
-        return (
-            result if leaves_the_device else trees.tree_map_only(torch.Tensor, FakeTensor, result)
-        )
+        return result if leaves_the_device else _fake(result)
 
 
 def _real(value):
+    if isinstance(value, list | tuple):
+        return [_real(each) for each in value]
     return value.real_tensor if isinstance(value, FakeTensor) else value
+
+
+def _fake(value):
+    if isinstance(value, list | tuple):
+        return type(value)(map(_fake, value))
+    return FakeTensor(value) if isinstance(value, torch.Tensor) else value
+
+
+def _leaves(value):
+    """As torch's `tree_leaves`, which takes far longer than most operators."""
+    is_nested = isinstance(value, list | tuple)
+    return [leaf for each in value for leaf in _leaves(each)] if is_nested else [value]
 
 
 def _require_one_device(operator, args, kwargs):
     family = operator.overloadpacket
     is_indexing = family in _TAKE_INDICES_FROM_THE_CPU
-    operands = trees.tree_leaves((args[:1], args[2:]) if is_indexing else (args, kwargs))
+    operands = _leaves((args[:1], args[2:]) if is_indexing else (args, *kwargs.values()))
     for place, operand in enumerate(operands):
         is_written = place == 0 and (is_indexing or operator._schema.is_mutable)
         if isinstance(operand, torch.Tensor) and not isinstance(operand, FakeTensor):  # noqa: SIM102

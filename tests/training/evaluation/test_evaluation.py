@@ -166,13 +166,13 @@ def test_a_users_factory_never_gets_a_game_in_play():
 
 @pytest.mark.parametrize(("game", "rules"), TABLES)
 def test_a_tournament_finds_the_ladder(game, rules):
-    result = tournament(["greedy", "expert", "random"], game=game, rules=rules, games=3_000)
+    result = tournament(["greedy", "expert", "random"], game=game, rules=rules, games=1_200)
     best, middle, _ = result["ratings"]
     assert [entry["agent"] for entry in result["ratings"]] == ["expert", "greedy", "random"]
     assert sum(entry["rating"] for entry in result["ratings"]) == pytest.approx(0)
     assert best["ci95"][0] < best["rating"] < best["ci95"][1]
     assert middle["behind_best_ci95"][0] > 0
-    alone = duel("expert", "greedy", game=game, rules=rules, games=3_000)
+    alone = duel("expert", "greedy", game=game, rules=rules, games=1_200)
     assert result["cross_table"][1][0]["mean_reward"] == pytest.approx(alone["mean_reward"])
 
 

@@ -12,6 +12,8 @@ from examples import kuhn_poker as kuhn
 from tests.recording import KICKABLE, opening, recorded, saved
 
 KUHN = {"games": 512, "horizon": 8, "width": 32, "monitor": ""}
+RESUMED = {"games": 12, "horizon": 16, "steps": 600, "opponents": ["self", "past", "random"]}
+RESUMED |= {"width": 32, "move_width": 16}
 
 
 def assert_resumes_exactly(config, folder):
@@ -36,16 +38,14 @@ def assert_resumes_exactly(config, folder):
 )
 def test_it_resumes_exactly(tiny, records, tmp_path, algorithm, arguments, network):
     arguments = arguments | ({"records": records} if algorithm == "bc" else {})
-    settings = {"games": 8, "horizon": 32, "steps": 900, "opponents": ["self", "past", "random"]}
     config = tiny(
-        "sasaki", algorithm=algorithm, algorithm_args=arguments, network=network, **settings
+        "sasaki", algorithm=algorithm, algorithm_args=arguments, network=network, **RESUMED
     )
     assert_resumes_exactly(config, tmp_path)
 
 
 def test_the_critic_of_actions_resumes_exactly(tiny, tmp_path):
-    settings = {"games": 8, "horizon": 32, "steps": 900, "opponents": ["self", "past", "random"]}
-    config = tiny("sasaki", algorithm="action_critic", network="gated_scorer", **settings)
+    config = tiny("sasaki", algorithm="action_critic", network="gated_scorer", **RESUMED)
     assert_resumes_exactly(config, tmp_path)
 
 

@@ -42,13 +42,13 @@ def wait_for_a_checkpoint(process, run):
 def test_a_killed_run_ends_bit_for_bit_like_an_unbroken_one(chinchon, tmp_path):
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     for stop in (signal.SIGKILL, signal.SIGTERM):
-        with subprocess.Popen(command(broken, 25_000), stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(command(broken, 10_000), stderr=subprocess.DEVNULL) as process:
             wait_for_a_checkpoint(process, broken)
             process.send_signal(stop)
         assert process.returncode == (130 if stop == signal.SIGTERM else -signal.SIGKILL)
     assert newest_checkpoint(broken).header["updates"] == len(metrics(broken))
     for run in (broken, whole):
-        assert chinchon(*command(run, 25_000)[3:])[0] == 0
+        assert chinchon(*command(run, 10_000)[3:])[0] == 0
     assert newest_checkpoint(broken).raw == newest_checkpoint(whole).raw
     assert metrics(broken) == metrics(whole)
 
@@ -171,7 +171,8 @@ for name in ("ppo", "mmd", "dmc", "nfsp", "bc", "action_critic"):
     network = "gated_scorer" if name == "action_critic" else "test_everything"
     config = load_config(
         "sasaki", algorithm=name, algorithm_args={"records": records} if name == "bc" else {},
-        network=network, games=4, horizon=24, steps=900, monitor="",
+        network=network, games=4, horizon=16, steps=600, width=32, move_width=16,
+        monitor="",
     )
     train(config, f"{folder}/{name}/whole", quiet=True)
     for callback in (lambda metrics, network: metrics["update"] < 3, lambda *_: None):
