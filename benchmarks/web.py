@@ -1,6 +1,6 @@
 """How soon `play --web` deals, how quickly it answers many visitors, and its memory. For Linux.
 
-python benchmarks/web.py
+python benchmarks/web.py start answers memory
 
 The server has one core, and the visitors another. Each asks for a step as often as the page does
 at its normal speed, and makes its own moves as quickly.
@@ -14,13 +14,18 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 from typing import Any
 
 SEATS = {"chinchon": 2, "sasaki": 4}
+STARTS = 7
+VISITORS_CORE, SERVER_CORE = sorted(os.sched_getaffinity(0))[:2]
 
 
 class Visitor:
@@ -45,55 +50,65 @@ class Visitor:
         self.post(f"{path}/leave", {})
 
 
-def measure(game: str, args: argparse.Namespace) -> None:
-    own, other = sorted(os.sched_getaffinity(0))[:2]
-    words = (
-        f"-m chinchon_training play --web --no-browser --port 0 --game {game} --against pretrained"
-    )
-    began = time.monotonic()
-    command = ["taskset", "-c", str(other), sys.executable, *words.split()]
+@contextmanager
+def served(game: str) -> Iterator[tuple[int, int]]:
+    """The process and the port of a new server."""
+    words = f"play --web --no-browser --port 0 --game {game} --against pretrained".split()
+    command = ["taskset", "-c", str(SERVER_CORE), sys.executable, "-m", "chinchon_training", *words]
     server: Any = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-
-    def megabytes() -> int:
-        return (
-            int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0])
-            >> 10
-        )
-
-    def visit(until: float) -> list[float]:
-        os.sched_setaffinity(0, {own})
-        visitor = Visitor(port, game)
-        while time.monotonic() < until:
-            visitor.play(0.8, until)
-        return visitor.seconds
-
     try:
-        port = int(re.findall(r":(\d+)/", server.stdout.readline())[0])
-        Visitor(port, game).play(0, until=0)
-        print(f"{game}: the first cards after {time.monotonic() - began:.1f} s", flush=True)
-        with ThreadPoolExecutor(args.visitors) as pool:
-            ends = [time.monotonic() + args.seconds] * args.visitors
-            seconds = [each for own in pool.map(visit, ends) for each in own]
-            cuts = quantiles(seconds, n=100)
-            print(f"{len(seconds):,} steps: median {cuts[49]:.3f} s, 95% within {cuts[94]:.3f} s")
-            for quarter in range(1, 5) if game == "sasaki" else ():
-                list(pool.map(lambda _: Visitor(port, game).play(0), range(args.games // 4)))
-                print(
-                    f"{megabytes()} MB after {quarter * args.games // 4:,} more games", flush=True
-                )
+        yield server.pid, int(re.findall(r":(\d+)/", server.stdout.readline())[0])
     finally:
         server.terminate()
         server.wait()
 
 
+def start(game: str, args: argparse.Namespace) -> None:
+    def once() -> float:
+        began = time.monotonic()
+        with served(game) as (_, port):
+            Visitor(port, game).play(0, until=0)
+            return time.monotonic() - began
+
+    _, *seconds = (once() for _ in range(1 + STARTS))  # the first fills the cache
+    span = f"{min(seconds):.1f} to {max(seconds):.1f}"
+    print(f"{game}: the first cards after a median of {median(seconds):.1f} s; {span}", flush=True)
+
+
+def answers(game: str, args: argparse.Namespace) -> None:
+    def visit(until: float) -> list[float]:
+        visitor = Visitor(port, game)
+        while time.monotonic() < until:
+            visitor.play(0.8, until)
+        return visitor.seconds
+
+    with served(game) as (_, port), ThreadPoolExecutor(args.visitors) as pool:
+        ends = [time.monotonic() + args.seconds] * args.visitors
+        seconds = [each for own in pool.map(visit, ends) for each in own]
+    cuts = quantiles(seconds, n=100)
+    print(f"{game}: {len(seconds):,} steps; median {cuts[49]:.3f} s, 95% within {cuts[94]:.3f} s")
+
+
+def memory(game: str, args: argparse.Namespace) -> None:
+    with served(game) as (process, port), ThreadPoolExecutor(args.visitors) as pool:
+        for quarter in range(1, 5):
+            list(pool.map(lambda _: Visitor(port, game).play(0), range(args.games // 4)))
+            [size] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+            print(f"{game}: {int(size) >> 10} MB after {quarter * args.games // 4:,} games")
+
+
 def main() -> None:
+    parts = {"start": start, "answers": answers, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--game", choices=SEATS, action="append", help="default: both")
     parser.add_argument("--visitors", type=int, default=50)
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--games", type=int, default=1_000, help="of Sasaki, for the memory")
+    parser.add_argument("--seconds", type=float, default=60, help="for the answers")
+    parser.add_argument("--games", type=int, default=1_000, help="for the memory")
     args = parser.parse_args()
-    for game in SEATS:
-        measure(game, args)
+    os.sched_setaffinity(0, {VISITORS_CORE})
+    for part, game in product(args.parts, args.game or SEATS):
+        parts[part](game, args)
 
 
 if __name__ == "__main__":
