@@ -3,12 +3,20 @@
 Importing this changes torch for good, so do it in a process of its own.
 """
 
+from collections import Counter
+
 import torch
 from torch.utils import backend_registration
 
 aten = torch.ops.aten
 _TAKE_INDICES_FROM_THE_CPU = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
 _TAKE_NO_CPU_SCALARS = {aten.stack, aten.cat}
+_ANSWER_THE_HOST = {aten._local_scalar_dense, aten.equal, aten.nonzero, aten.masked_select}
+_ANSWER_THE_HOST |= {aten._unique2, aten.unique_consecutive, aten.bincount}
+_ONLY_ALLOCATE = {aten.empty_like, aten.new_empty, aten.new_empty_strided}
+
+COSTS = Counter()
+"""What a GPU would pay for: `launches`, `copies` to it, and `waits` of the host for its answer."""
 
 
 class _Backend(backend_registration._DummyBackendModule):
@@ -46,6 +54,7 @@ class FakeTensor(torch.Tensor):
         return FakeTensor(parts["real_tensor"])
 
     def tolist(self):
+        COSTS["waits"] += 1
         return self.real_tensor.tolist()
 
     def untyped_storage(self):
@@ -58,12 +67,26 @@ class FakeTensor(torch.Tensor):
         leaves_the_device = target is not None and target.type == "cpu"
         if operator.overloadpacket is not aten.copy_ and not leaves_the_device:
             _require_one_device(operator, args, kwargs)
+        COSTS["waits" if leaves_the_device else _cost(operator, args, kwargs)] += 1
         if target is not None:
             kwargs["device"] = torch.device("cpu")
         result = operator(*_real(args), **{key: _real(value) for key, value in kwargs.items()})
         if operator._schema.is_mutable:
             return None if result is None else args[0]
         return result if leaves_the_device else _fake(result)
+
+
+def _cost(operator, args, kwargs):
+    """The host also waits wherever a result's size depends on numbers that are on the device."""
+    family = operator.overloadpacket
+    if family is aten.copy_ and type(args[0]) is not type(args[1]):
+        return "copies" if isinstance(args[0], FakeTensor) else "waits"
+    indices = args[1] if family in _TAKE_INDICES_FROM_THE_CPU else ()
+    has_mask = any(index is not None and index.dtype == torch.bool for index in indices)
+    lacks_size = family is aten.repeat_interleave and kwargs.get("output_size") is None
+    if has_mask or lacks_size or family in _ANSWER_THE_HOST:
+        return "waits"
+    return "free" if operator.is_view or family in _ONLY_ALLOCATE else "launches"
 
 
 def _real(value):
@@ -100,6 +123,7 @@ def _made_on_the_cpu(factory):
 
 
 def _copy(source, target, non_blocking=False):
+    COSTS["copies" if isinstance(target, FakeTensor) else "waits"] += 1
     _real(target).copy_(_real(source))
     return target
 
@@ -126,6 +150,21 @@ def _unfused_gru(cell, inputs, memory):
 def _swap_unless_there(first, second, swap=torch.utils.swap_tensors):
     if not (isinstance(first, FakeTensor) and isinstance(second, FakeTensor)):
         swap(first, second)
+
+
+def costs_of_an_update(game, folder):
+    """Those of the third, with the snapshot after it, in few games of the built-in config."""
+    from chinchon_training import load_config, train
+
+    totals = []
+
+    def note(metrics, network):
+        totals.append(COSTS.copy())
+        return len(totals) < 3
+
+    config = load_config(game, games=64, device="fake", monitor="", steps=10**6)
+    train(config, folder, quiet=True, callbacks=[note])
+    return totals[2] - totals[1]
 
 
 torch.nn.GRUCell.forward = _unfused_gru

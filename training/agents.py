@@ -31,7 +31,13 @@ PRETRAINED = Path(__file__).parent / "pretrained"
 
 
 def load_agent(
-    spec: Spec, env: Any, seed: int = 0, *, sample: bool | None = None, loader: Loader | None = None
+    spec: Spec,
+    env: Any,
+    seed: int = 0,
+    *,
+    sample: bool | None = None,
+    loader: Loader | None = None,
+    device: str = "cpu",
 ) -> Any:
     """Make an agent.
 
@@ -46,17 +52,25 @@ def load_agent(
             plays its best. By default, its checkpoint says.
         loader: a function `(path, env, seed)`, or its `module:name`, that makes the agent of a
             file or a folder that is not ours.
+        device: where a checkpoint's network runs, such as `cuda`. It changes no other agent.
 
     Returns:
         An object with `act(obs)`.
     """
-    source = source_of(spec_of(spec, sample, loader), game_of(env)[0])
+    source = source_of(spec_of(spec, sample, loader, device), game_of(env)[0])
     return source.make(env, checks.seed_or_entropy(seed))
 
 
-def spec_of(given: Spec, sample: bool | None = None, loader: Loader | None = None) -> AgentSpec:
+def spec_of(
+    given: Spec, sample: bool | None = None, loader: Loader | None = None, device: str = "cpu"
+) -> AgentSpec:
     """What a user means by an agent. The arguments are `load_agent`'s."""
-    return with_loader(parse_agent(given, sample), loader)
+    spec = with_loader(parse_agent(given, sample), loader)
+    if device == "cpu":
+        return spec
+    with explain_missing_library():
+        from .devices import usable_device
+    return replace(spec, device=str(usable_device(device)))
 
 
 def source_of(spec: AgentSpec, game: Game) -> AgentSource:
@@ -89,7 +103,8 @@ def trained_agent(spec: AgentSpec, game: Game) -> AgentSource:
     if is_onnx(stored.path):
         kind, make = "onnx", partial(BasePolicy, stored, sample=sample, origin=stored.origin)
     else:
-        kind, make = "checkpoint", _policy_of(stored, game, sample)
+        kind, make = "checkpoint", _policy_of(stored, game, sample, spec.device)
+        details |= {} if spec.device == "cpu" else {"device": spec.device}
     if spec.play == "search":
         details["search"] = worlds_for(game, spec.budget)
         make = partial(_searching, make, details["search"])
@@ -105,11 +120,13 @@ def _chat_agent(spec: AgentSpec) -> AgentSource:
     return AgentSource(spec.name, "openai", partial(ChatAgent, spec.target), {"model": spec.target})
 
 
-def _policy_of(checkpoint: "Checkpoint", game: Game, sample: bool) -> Callable[..., Policy]:
+def _policy_of(
+    checkpoint: "Checkpoint", game: Game, sample: bool, device: str
+) -> Callable[..., Policy]:
     from .belief.belief import Belief
     from .belief.scorer import WorldScorer
 
-    weights, model = checkpoint.belief, checkpoint.network_for(game)
+    weights, model = checkpoint.belief, checkpoint.network_for(game).to(device)
     belief = partial(Belief, WorldScorer.of(game, weights, checkpoint.path)) if weights else None
     return partial(Policy, model, sample=sample, origin=checkpoint.origin, belief=belief)
 

@@ -37,6 +37,7 @@ class AgentSpec:
         budget: the N of `search:N` or `+search:N`.
         suffix: such as `+sample`, in lower case.
         loader: the name and the function that open a path of the kind `loader`.
+        device: where a checkpoint's network runs.
     """
 
     name: str
@@ -48,6 +49,7 @@ class AgentSpec:
     budget: int | None = None
     suffix: str = ""
     loader: tuple[str, Callable[..., Agent]] | None = None
+    device: str = "cpu"
 
     def at(self, path: Path) -> Self:
         """The agent at a `path` in this one's folder, which plays in the same way."""

@@ -55,6 +55,11 @@ def add_evaluation(parser: argparse.ArgumentParser, games: str) -> None:
     """The arguments of every command that scores agents."""
     add_deals(parser, games)
     add_loader(parser)
+    parser.add_argument(
+        "--device",
+        default="cpu",
+        help="where checkpoints' networks run, such as cuda (default cpu)",
+    )
     add_jobs(parser)
     add_output(parser)
 
@@ -103,9 +108,8 @@ def add_comparison(parser: argparse.ArgumentParser) -> None:
 def evaluation_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_evaluation` reads into `args`, as the keywords of the command's twin in Python."""
     games = {} if args.games is None else {"games": args.games}
-    flags = {
-        name: getattr(args, name) for name in ("game", "seed", "loader", "jobs") if name in args
-    }
+    names = "game", "seed", "loader", "device", "jobs"
+    flags = {name: getattr(args, name) for name in names if name in args}
     return {"rules": dict(args.rule), "quiet": False} | flags | games
 
 

@@ -32,13 +32,14 @@ _log = logging.getLogger(__name__)
 
 
 class Manner(NamedTuple):
-    """How games are played and kept, which changes no score. `evaluate` describes each field."""
+    """How games are played and kept. `evaluate` describes each field."""
 
     jobs: int = 1
     concurrency: int = 1
     record: str | os.PathLike[str] | None = None
     resume: bool = False
     quiet: bool = True
+    device: str = "cpu"
 
 
 class Arena:
@@ -65,6 +66,8 @@ class Arena:
         self._manner = manner = manner or Manner()
         checks.whole("jobs", manner.jobs, 1, MAX_JOBS)
         checks.whole("concurrency", manner.concurrency, 1, MAX_THREADS)
+        if manner.jobs > 1 and manner.device != "cpu":
+            raise InputError("jobs cannot share a device: give --device or --jobs, and not both")
         self._keys, self._ledger = list(keys_of(match_ups)), None
         if manner.resume:
             if not manner.record:

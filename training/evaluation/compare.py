@@ -37,6 +37,7 @@ def compare(
     samples: bool = False,
     curves: bool = False,
     loader: Loader | None = None,
+    device: str = "cpu",
     jobs: int = 1,
     concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
@@ -56,14 +57,14 @@ def compare(
         sample: whether all trained policies draw their moves.
         samples: whether each entry of `results` also lists each deal's reward, as `samples`.
         curves: whether to score up to 12 checkpoints of each run, on the same games.
-        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        loader: as in `evaluate`. So are `device`, `jobs`, `concurrency`, `record` and `resume`.
         quiet: whether to do without a progress bar.
 
     Returns:
         What `chinchon compare --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the seeds
         that were scored as its attribute `result`, and no difference unless they all were.
     """
-    given = listed([a, b] if against is None else [a, b, against], sample, loader)
+    given = listed([a, b] if against is None else [a, b, against], sample, loader, device)
     specs, other = [spec for _, spec in given[:2]], [spec for _, spec in given[2:]]
     sides = [side_of(spec) for spec in specs]
     found, options = _common_game([*sides[0].seeds, *sides[1].seeds], other, game, rules)
@@ -76,7 +77,7 @@ def compare(
     names = [first.name for first in distinct(firsts)]
     lines = [Curve(*each, found) for each in zip(names, sides, seeds, strict=True) if curves]
     sources = [*seeds[0], *seeds[1], *(source for line in lines for source in line.earlier)]
-    manner = Manner(jobs, concurrency, record, resume, quiet)
+    manner = Manner(jobs, concurrency, record, resume, quiet, device)
     arena = Arena(found, options, [MatchUp(source, opponent) for source in sources], seed, manner)
     scores = {id(score.match_up.agent): score for score in arena.play(games).scores}
 

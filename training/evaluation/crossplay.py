@@ -30,6 +30,7 @@ def crossplay(
     seed: int = 0,
     sample: bool = False,
     loader: Loader | None = None,
+    device: str = "cpu",
     jobs: int = 1,
     concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
@@ -47,22 +48,23 @@ def crossplay(
         games: for each agent and partner, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        loader: as in `evaluate`. So are `device`, `jobs`, `concurrency`, `record` and `resume`.
         quiet: whether to do without a progress bar.
 
     Returns:
         What `chinchon crossplay --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the
         cells that were finished as its attribute `result`, and no summary.
     """
-    sides = [(name, side_of(spec)) for name, spec in listed(agents, sample, loader)]
+    sides = [(name, side_of(spec)) for name, spec in listed(agents, sample, loader, device)]
     seeds = [(name, spec) for name, side in sides for spec in side.seeds]
     require_count(size := len(seeds), "crossplay")
-    other = [] if against is None else [spec_of(against, sample or None, loader)]
+    other = [] if against is None else [spec_of(against, sample or None, loader, device)]
     found, options = game_for([*(spec for _, spec in seeds), *other], game, rules)
     sources = distinct(named(source_of(spec, found), name) for name, spec in seeds)
     opponent = opponent_of(other, found)
     match_ups = [MatchUp(own, opponent, mate) for own, mate in product(sources, repeat=2)]
-    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    manner = Manner(jobs, concurrency, record, resume, quiet, device)
+    arena = Arena(found, options, match_ups, seed, manner)
     scores = arena.play(games).scores
 
     names = [source.name for source in sources]

@@ -32,6 +32,7 @@ def curve(
     seed: int = 0,
     sample: bool = False,
     loader: Loader | None = None,
+    device: str = "cpu",
     jobs: int = 1,
     concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
@@ -49,7 +50,7 @@ def curve(
         games: for each checkpoint, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        loader: as in `evaluate`. So are `device`, `jobs`, `concurrency`, `record` and `resume`.
         quiet: whether to do without a progress bar.
 
     Returns:
@@ -57,16 +58,17 @@ def curve(
         checkpoints that were scored as its attribute `result`, and no `best`.
     """
     given = [agents] if isinstance(agents, str) or not isinstance(agents, Sequence) else agents
-    if not (specs := [spec for _, spec in listed(given, sample, loader)]):
+    if not (specs := [spec for _, spec in listed(given, sample, loader, device)]):
         raise InputError("a curve needs a run's folder, or some files")
-    other = [] if against is None else [spec_of(against, sample or None, loader)]
+    other = [] if against is None else [spec_of(against, sample or None, loader, device)]
     found, options = game_for([*specs, *other], game, rules)
     stages = sorted(
         (_stage(each, found) for spec in specs for each in _files(spec)), key=lambda each: each[0]
     )
     steps, opponent = [steps for steps, _ in stages], opponent_of(other, found)
     match_ups = [MatchUp(source, opponent) for source in distinct(each for _, each in stages)]
-    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    manner = Manner(jobs, concurrency, record, resume, quiet, device)
+    arena = Arena(found, options, match_ups, seed, manner)
     scores, best = arena.play(games, keep=False).scores, None
     if len(scores) == len(match_ups):
         chosen = max(reversed(scores), key=lambda score: score.reward.value)

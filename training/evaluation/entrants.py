@@ -39,12 +39,12 @@ _GIVEN = WeakValueDictionary[int, Agent]()
 
 
 def listed(
-    agents: Agents, sample: bool, loader: Loader | None = None
+    agents: Agents, sample: bool, loader: Loader | None = None, device: str = "cpu"
 ) -> list[tuple[str | None, AgentSpec]]:
     """Each of `agents`, after the name that a dict gives it. With `sample`, policies draw moves."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         raise WrongTypeError(f"agents must be a list or a dict of agents, not {brief(agents)}")
-    read = partial(spec_of, sample=sample or None, loader=loader)
+    read = partial(spec_of, sample=sample or None, loader=loader, device=device)
     if isinstance(agents, Mapping):
         return [(str(name), read(each)) for name, each in agents.items()]
     return [(None, read(each)) for each in agents]

@@ -34,6 +34,7 @@ def evaluate(
     partner: Spec | None = None,
     samples: bool = False,
     loader: Loader | None = None,
+    device: str = "cpu",
     jobs: int = 1,
     concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
@@ -58,6 +59,7 @@ def evaluate(
         partner: who plays the other seats of the agent's team.
         samples: whether each entry of `results` also lists each deal's reward, as `samples`.
         loader: opens the agents' files that are not ours, as in `load_agent`.
+        device: where the checkpoints' networks run. Any but the CPU takes one job.
         jobs: the number of processes that play. It does not change the result.
         concurrency: the games that each job keeps in play, where an agent has a `reset`.
         record: a file of records to add the games to.
@@ -75,8 +77,8 @@ def evaluate(
     if isinstance(against, str) or not isinstance(against, Sequence | Mapping):
         against = [] if against is None else [against]
     own, opponents = (
-        listed([agent] if partner is None else [agent, partner], sample, loader),
-        listed(against, sample, loader),
+        listed([agent] if partner is None else [agent, partner], sample, loader, device),
+        listed(against, sample, loader, device),
     )
     found, options = game_for([spec for _, spec in own + opponents], game, rules)
     opponents = opponents or listed([BUILT_IN + n for n in ("random", *found.baselines)], False)
@@ -87,7 +89,8 @@ def evaluate(
     match_ups = [MatchUp(sources[0], other, mate, team) for other in distinct(sources[len(own) :])]
 
     more = partial(_deals_to_precision, precision, games) if precision else None
-    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    manner = Manner(jobs, concurrency, record, resume, quiet, device)
+    arena = Arena(found, options, match_ups, seed, manner)
     arena.play(DEFAULT_GAMES if games is None else games, keep=samples, more=more)
     return whole(evaluation_of(arena, match_ups[0], sample, precision, samples))
 

@@ -33,6 +33,7 @@ def tournament(
     seed: int = 0,
     sample: bool = False,
     loader: Loader | None = None,
+    device: str = "cpu",
     jobs: int = 1,
     concurrency: int = 1,
     record: str | os.PathLike[str] | None = None,
@@ -51,14 +52,14 @@ def tournament(
         games: in each pairing, all seatings counted.
         seed: of the deals, and of the agents' choices.
         sample: whether all trained policies draw their moves.
-        loader: as in `evaluate`. So are `jobs`, `concurrency`, `record` and `resume`.
+        loader: as in `evaluate`. So are `device`, `jobs`, `concurrency`, `record` and `resume`.
         quiet: whether to do without a progress bar.
 
     Returns:
         What `chinchon tournament --json` prints. After Ctrl-C, the `KeyboardInterrupt` has the
         cells that were played as its attribute `result`, and no ratings.
     """
-    entries = listed(agents, sample, loader)
+    entries = listed(agents, sample, loader, device)
     require_count(sum(_count(spec) for _, spec in entries), "a tournament")
     found, options = game_for([spec for _, spec in entries], game, rules)
     entrants = distinct(each for entry in entries for each in _entrants(*entry, found))
@@ -66,7 +67,8 @@ def tournament(
     is_mirrored = options.seats == 2  # then a match-up's reverse is the same games
     pairs = list((combinations if is_mirrored else permutations)(range(size), 2))
     match_ups = [MatchUp(entrants[i], entrants[j]) for i, j in pairs]
-    arena = Arena(found, options, match_ups, seed, Manner(jobs, concurrency, record, resume, quiet))
+    manner = Manner(jobs, concurrency, record, resume, quiet, device)
+    arena = Arena(found, options, match_ups, seed, manner)
     scores = arena.play(games).scores
 
     table: list[list[Cell | None]] = [[None] * size for _ in entrants]

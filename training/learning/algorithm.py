@@ -230,6 +230,9 @@ class Algorithm(nn.Module):
             name = self.config.algorithm
             raise InputError(f"update() of the algorithm {name!r} must call collect()")
         self._latest = None
-        means = {name: float(torch.stack(values).mean()) for name, values in self._logged.items()}
-        measures = {name: mean for name, mean in means.items() if np.isfinite(mean)}
+        for optimiser in self._optimisers:
+            optimiser.check()
+        means = [torch.stack(values).mean() for values in self._logged.values()]
+        named = zip(self._logged, torch.stack(means).tolist() if means else (), strict=True)
+        measures = {name: mean for name, mean in named if np.isfinite(mean)}
         return measures | {"learning_rate": self.learning_rate}

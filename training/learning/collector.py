@@ -68,12 +68,11 @@ class Collector:
         simulator = self.simulator
         with self.clock("engine and opponents"):
             seen = simulator.observe(rows)
-        batch = self._model.prepare(self.inputs(simulator, rows, seen))
-        batch["deal"], batch["turn"] = self.ledger.deals[rows], self.played[rows]
-        batch["episode"] = simulator.states["episode"][rows]
+        columns = {"deal": self.ledger.deals[rows], "turn": self.played[rows]}
+        columns["episode"] = simulator.states["episode"][rows]
         if "state" in needs:
-            batch["state"] = simulator.global_state(rows)
-        return batch
+            columns["state"] = simulator.global_state(rows)
+        return self._model.prepare(self.inputs(simulator, rows, seen), **columns)
 
     def start(self, rows: Array, episodes: Array) -> None:
         """Deal these `episodes`, and seat the learner and an opponent at each."""

@@ -14,6 +14,8 @@ from torch import Tensor
 
 from chinchon_env.errors import InputError, brief
 
+from ..devices import usable_device
+
 _PATIENCE = timedelta(minutes=10)
 
 
@@ -84,7 +86,9 @@ def join_processes(device_name: str) -> Iterator[Distributed]:
             f"under torchrun, device cannot be {brief(device_name)}: give cpu, or cuda, with "
             "which each rank takes the GPU of its local rank"
         )
-    device = _device(device_name, os.environ.get("LOCAL_RANK") if size > 1 else None)
+    if size > 1 and device_name == "cuda" and (local_rank := os.environ.get("LOCAL_RANK")):
+        device_name = f"cuda:{local_rank}"
+    device = usable_device(device_name)
     if size == 1:
         yield Distributed(0, 1, device)
         return
@@ -97,13 +101,3 @@ def join_processes(device_name: str) -> Iterator[Distributed]:
         yield Distributed(dist.get_rank(), size, device)
     finally:
         dist.destroy_process_group()
-
-
-def _device(name: str, local_rank: str | None) -> torch.device:
-    try:
-        device = torch.device(f"cuda:{local_rank}" if name == "cuda" and local_rank else name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:120]
-        raise InputError(f"the device {brief(name)} cannot be used here: {cause}") from None
-    return device

@@ -113,7 +113,8 @@ class Learner:
             yield
 
     def snapshot(self) -> Snapshot:
-        if not all(weight.isfinite().all() for weight in self.algorithm.parameters()):
+        """It stays on the device, as few are ever saved."""
+        if not torch.stack([w.isfinite().all() for w in self.algorithm.parameters()]).all():
             raise FloatingPointError(f"a weight of {self.model.name} is no longer a number (NaN)")
         tensors = self.algorithm.state_dict(prefix="algorithm.")
         tensors |= prefixed("past.", self.collector.pool.save())
@@ -123,8 +124,7 @@ class Learner:
         progress = {"updates": self.updates, "steps": self.steps, "seconds": seconds}
         plays = "sample" if self.algorithm.draws_moves else "best"
         copies = {
-            k: v.detach().cpu().clone(memory_format=torch.contiguous_format)
-            for k, v in tensors.items()
+            k: v.detach().clone(memory_format=torch.contiguous_format) for k, v in tensors.items()
         }
         return Snapshot(
             progress | {"inputs": self.inputs, "learnt": self.learnt, "plays": plays}, copies
@@ -132,7 +132,7 @@ class Learner:
 
     def checkpoint(self, snapshot: Snapshot) -> bytes:
         """All ranks must call this together. Of the later ones, it keeps what differs."""
-        first, *others = self.distributed.gather(snapshot.tensors)
+        first, *others = self.distributed.gather({k: v.cpu() for k, v in snapshot.tensors.items()})
         resume = {k: v for k, v in first.items() if not k.startswith((_NETWORK, "games."))}
         for rank, own in enumerate([first, *others]):
             resume |= prefixed(f"games.{rank}.", under("games.", own))

@@ -53,6 +53,7 @@ class Optimiser(nn.Module):
         self.register_buffer("mean", torch.zeros(sum(self._sizes), device=weights[0].device))
         self.register_buffer("square", torch.zeros_like(self.mean))
         self.register_buffer("count", torch.zeros((), dtype=torch.int64))
+        self._largest_norm = self.mean.new_zeros(())
 
     def flat(self, gradients: Sequence[Tensor | None]) -> Tensor:
         pairs = zip(gradients, self.weights, strict=True)
@@ -61,13 +62,12 @@ class Optimiser(nn.Module):
 
     @torch.no_grad()
     def step(self, gradient: Tensor, learning_rate: float) -> None:
-        norm = float(gradient.norm())
-        if not norm < float("inf"):
-            raise FloatingPointError("the loss is no longer a number (NaN)")
-        gradient, count = (
-            gradient * min(1, self._max_norm / (norm + 1e-12)),
-            int(self.count.add_(1)),
-        )
+        """It never waits for a device. So call `check` before the weights are trusted."""
+        self._largest_norm = self._largest_norm.maximum(norm := gradient.norm())
+        if norm.is_cpu:
+            self.check()
+        gradient = gradient * (self._max_norm / (norm + 1e-12)).clamp(max=1)
+        count = int(self.count.add_(1))
         self.mean.lerp_(gradient, 1 - _MOMENTUM)
         self.square.lerp_(gradient.square(), 1 - self._squares)
 
@@ -77,10 +77,14 @@ class Optimiser(nn.Module):
         for place in self._matrices:
             # The factor gives the step about the size of Adam's, so one rate serves both.
             moves[place] = _orthogonalised(ahead[place]) * (0.2 * max(ahead[place].shape) ** 0.5)
-        is_used = torch.stack(torch._foreach_norm(self._parts(gradient))).tolist()
-        if used := [weight for weight, size in zip(self.weights, is_used, strict=True) if size]:
-            torch._foreach_mul_(used, 1 - learning_rate * self._decay)
+        is_used = torch.stack(torch._foreach_norm(self._parts(gradient))) > 0
+        torch._foreach_mul_(self.weights, (1 - is_used * (learning_rate * self._decay)).unbind())
         torch._foreach_add_(self.weights, moves, alpha=-learning_rate)
+
+    def check(self) -> None:
+        """Raise if any step so far had a gradient that was not a number."""
+        if not float(self._largest_norm) < float("inf"):
+            raise FloatingPointError("the loss is no longer a number (NaN)")
 
     def _parts(self, vector: Tensor) -> list[Tensor]:
         parts = zip(vector.split(self._sizes), self.weights, strict=True)

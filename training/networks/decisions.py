@@ -15,6 +15,8 @@ from torch import Tensor
 from chinchon_env.core.bits import lowest, nonzero_of_32, without_lowest
 from chinchon_env.core.jit import kernel
 
+from ..devices import sent
+
 Array = np.ndarray
 INPUT = "obs."
 """The prefix of the columns that a network is given. It never sees the others."""
@@ -80,15 +82,21 @@ class Decisions:
         """[n]: the action of each `choice`, which counts among a decision's legal moves."""
         return self.moves["action"][self.starts + self["choice"]]
 
+    @cached_property
+    def _spans(self) -> tuple[Array, Array]:
+        """Each decision's number of moves, and where they end. The host asks the device once."""
+        counts = self["legal"].cpu().numpy()
+        return counts, counts.cumsum()
+
     def moves_of(self, rows: Tensor) -> Tensor:
-        counts = self["legal"][rows]
-        shifts = torch.repeat_interleave(self.starts[rows] - (counts.cumsum(0) - counts), counts)
-        return shifts + torch.arange(len(shifts), device=self.device)
+        """Both are on the host."""
+        counts, ends = (each[rows.numpy()] for each in self._spans)
+        return torch.from_numpy(np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum()))
 
     def select(self, rows: Tensor | Array) -> Self:
         """A copy of the decisions numbered `rows`."""
-        rows = torch.as_tensor(rows, device=self.device)
-        moves = self.moves_of(rows)
+        rows = torch.as_tensor(rows, device="cpu")
+        rows, moves = sent([rows, self.moves_of(rows)], self.device)
         return type(self)(
             {key: column.index_select(0, rows) for key, column in self.columns.items()},
             {key: column.index_select(0, moves) for key, column in self.moves.items()},
@@ -96,8 +104,9 @@ class Decisions:
 
     def to(self, device: torch.device) -> Self:
         """The same decisions on a `device`."""
-        parts = (self.columns, self.moves)
-        return type(self)(*({key: v.to(device) for key, v in part.items()} for part in parts))
+        there = iter(sent([*self.columns.values(), *self.moves.values()], device))
+        parts = self.columns, self.moves
+        return type(self)(*({key: next(there) for key in part} for part in parts))
 
 
 class Recording:
@@ -163,10 +172,22 @@ class LegalPolicy:
 
     def draw(self, weights: Tensor, rng: np.random.Generator) -> Tensor:
         """[n] choices, drawn with `rng` in proportion to [m] `weights`. A 0 is never drawn."""
-        counts = self._decisions["legal"].cpu().numpy()
+        if not weights.is_cpu:
+            return self._race(weights, rng)
+        counts = self._decisions["legal"].numpy()
         choices = np.empty_like(counts)
-        _draw(weights.cpu().numpy(), counts, 1 - rng.random(len(counts), np.float32), choices)
-        return torch.from_numpy(choices).to(weights.device)
+        _draw(weights.numpy(), counts, 1 - rng.random(len(counts), np.float32), choices)
+        return torch.from_numpy(choices)
+
+    def _race(self, weights: Tensor, rng: np.random.Generator) -> Tensor:
+        """A draw that needs no wait for the device: the move whose clock rings first, where each
+        runs at the rate of its weight."""
+        times = rng.standard_exponential(len(weights), np.float32).clip(min=1e-12)
+        speeds = weights / sent([torch.from_numpy(times)], weights.device)[0]
+        starts = self._decisions.starts
+        places = torch.arange(len(weights), device=weights.device) - self.by_move(starts)
+        winners = places * (speeds == self.by_move(self.max(speeds)))
+        return self.max(winners.float()).long()
 
     def at(self, values: Tensor, choice: Tensor) -> Tensor:
         """From [m] `values` to [n]: that of each decision's `choice`."""

@@ -94,8 +94,8 @@ class Model(nn.Module):
         """What learning asks of a runner: the network's extras, and whose each decision is."""
         return SimpleNamespace(extras=self.extras + RUNNER_EXTRAS)
 
-    def prepare(self, obs: Mapping[str, Array]) -> Decisions:
-        """What the network needs of n rows of `obs`, on its device."""
+    def prepare(self, obs: Mapping[str, Array], **columns: Array) -> Decisions:
+        """What the network needs of n rows of `obs`, and any further `columns`, on its device."""
         observations, masks = obs["observation"], obs["action_mask"]
         if self.hooks.unseen:
             observations = observations.copy()
@@ -115,8 +115,8 @@ class Model(nn.Module):
                 decisions.moves |= {INPUT + key: rows for key, rows in by_move.items()}
         for name, rows in (inputs | {name: obs[name] for name in self.reads}).items():
             decisions[INPUT + name] = rows
-        for name in obs.keys() & RUNNER_EXTRAS:
-            decisions[name] = obs[name]
+        for name, rows in ({key: obs[key] for key in obs.keys() & RUNNER_EXTRAS} | columns).items():
+            decisions[name] = rows
         return decisions.to(self.device)
 
     @torch.no_grad()
@@ -138,10 +138,13 @@ class Model(nn.Module):
         decisions, memory = self.prepare(obs), None
         if self.is_recurrent:
             memory = torch.from_numpy(obs["memory"]).to(self.initial_memory(1))
-        policy, values, memory = self._decide(decisions, memory)
+        logits, values, memory = self._run(decisions, memory)
+        chances = LegalPolicy(logits, decisions).log_probs.exp()
+        chances, values = torch.cat([chances, values]).cpu().split([len(logits), len(values)])
+        self._require_numbers(chances, values)
         probs = np.zeros(obs["action_mask"].shape, np.float32)
-        probs[obs["action_mask"] != 0] = policy.log_probs.exp().cpu().numpy()
-        found = {"probs": probs, "value": values.cpu().numpy()}
+        probs[obs["action_mask"] != 0] = chances.numpy()
+        found = {"probs": probs, "value": values.numpy()}
         return found | ({"memory": memory.cpu().double().numpy()} if self.is_recurrent else {})
 
     def blank_memory(self) -> Array:
@@ -152,10 +155,13 @@ class Model(nn.Module):
     ) -> tuple[LegalPolicy, Tensor, Any]:
         logits, values, memory = self._run(decisions, memory)
         policy = LegalPolicy(logits, decisions)
-        may_overflow = not (logits.exp2().sum() + values.sum()).isfinite()  # a quick first test
-        if may_overflow and not (policy.max(logits).isfinite().all() and values.isfinite().all()):
-            raise FloatingPointError(f"the output of {self.name} is no longer a number (NaN)")
+        if logits.is_cpu:  # a device would be waited for, so there the update's checks find it
+            self._require_numbers(policy.log_probs, values)
         return policy, values, memory
+
+    def _require_numbers(self, by_move: Tensor, values: Tensor) -> None:
+        if np.isnan(by_move.numpy()).any() or not np.isfinite(values.numpy()).all():
+            raise FloatingPointError(f"the output of {self.name} is no longer a number (NaN)")
 
     def forward(self, decisions: Decisions) -> tuple[LegalPolicy, Tensor]:
         """For learning. A recurrent network runs along each seat's decisions, in their order."""
@@ -163,8 +169,8 @@ class Model(nn.Module):
         return LegalPolicy(run[0], decisions), run[1]
 
     def _through_time(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
-        order = decisions["slot"].argsort(stable=True)
-        lengths = decisions["slot"][order].unique_consecutive(return_counts=True)[1]
+        slots, order = decisions["slot"].cpu().sort(stable=True)
+        lengths = slots.unique_consecutive(return_counts=True)[1]
         longest_first = lengths.argsort(descending=True, stable=True)
         lengths, starts = lengths[longest_first], (lengths.cumsum(0) - lengths)[longest_first]
         stored = decisions.columns.get(self.memory_column)

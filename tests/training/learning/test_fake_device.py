@@ -11,6 +11,7 @@ import torch
 from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_training import (
     Algorithm,
+    evaluate,
     load_agent,
     load_config,
     make_network,
@@ -19,6 +20,7 @@ from chinchon_training import (
 )
 from chinchon_training.learning.algorithms import ALGORITHMS
 from chinchon_training.networks import NETWORKS
+from chinchon_training.networks.decisions import Decisions, LegalPolicy
 from chinchon_training.storage.metrics import read_metrics
 
 
@@ -35,11 +37,48 @@ def test_all_built_in_training_runs_on_a_second_device(records, tmp_path):
     assert {run.name for run in tmp_path.iterdir()} > {*ALGORITHMS.built_in, *NETWORKS.built_in}
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["eval", "exploit", "curve", "compare random", "tournament random", "crossplay random"],
+)
+def test_scoring_names_a_device_that_is_not_there(chinchon, command):
+    status, _, errors = chinchon(*command.split(), "pretrained", "--device", "abacus")
+    assert status == 2
+    assert "the device 'abacus' cannot be used here" in errors
+
+
 @register_algorithm("test_logging")
 class Logging(Algorithm):
     def update(self):
         self.log(either=1.0)
         self.log(either=3 + 0 * self.collect()["value"])
+
+
+@register_algorithm("test_diverging")
+class Diverging(Algorithm):
+    def update(self):
+        for batch in self.minibatches(self.collect()):
+            self.descend(self.model(batch)[1].mean() / 0)
+
+
+def draws_follow_their_weights():
+    decisions = Decisions.of_masks(np.ones((20_000, 5), np.int8)).to(torch.device("fake"))
+    weights = torch.tensor([0, 0.25, 0, 0.7, 0.05]).repeat(20_000).to("fake")
+    choices = LegalPolicy(weights, decisions).draw(weights, np.random.default_rng(0))
+    counts = choices.cpu().bincount(minlength=5).tolist()
+    assert counts == pytest.approx([0, 5_000, 0, 14_000, 1_000], rel=0.1)
+
+
+def scoring_is_as_on_the_cpu(run):
+    from tests.fake_device import COSTS
+
+    here, waits = evaluate(run, "random", games=8), COSTS["waits"]
+    there = evaluate(run, "random", games=8, device="fake")
+    assert COSTS["waits"] > waits + 10
+    assert there["results"] == here["results"]
+    assert there["details"] == here["details"] | {"device": "fake"}
+    with pytest.raises(ValueError, match="jobs cannot share a device"):
+        evaluate(run, "random", games=8, device="fake", jobs=2)
 
 
 def on_the_device(folder, records):
@@ -65,6 +104,17 @@ def on_the_device(folder, records):
         "monitored", network="recurrent", steps=1, monitor="greedy", monitor_games=4
     )
     assert run("logging", algorithm="test_logging")["either"] == 2
+
+    from tests.fake_device import costs_of_an_update
+
+    for game in ("chinchon", "sasaki"):
+        costs = costs_of_an_update(game, Path(folder, game))
+        assert 16 <= costs["waits"] <= 40, costs  # the engine needs each of the 16 turns' moves
+        assert costs["copies"] <= 60, costs
+    draws_follow_their_weights()
+    scoring_is_as_on_the_cpu(Path(folder, "move_scorer"))
+    with pytest.raises(OSError, match="the loss is no longer a number"):
+        run("diverged", algorithm="test_diverging")
 
     obs = sasaki_v0.batch(4).reset(seed=0)._asdict() | {"slot": np.arange(4), "first": [False] * 4}
     for name in ("move_scorer", "recurrent"):

@@ -49,21 +49,22 @@ class CardScorer(FeatureNetwork):
         each = each.relu_()
         by_row = each.unflatten(0, (-1, SPOTS))
         is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
-        top = each.index_select(0, torch.arange(0, each.shape[0], SPOTS).to(rows.device) + top_spot)
+        firsts = torch.arange(0, each.shape[0], SPOTS, device=rows.device)
+        top = each.index_select(0, firsts + top_spot)
         pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
         context = self.context(torch.cat(pooled, 1), others)
         by_table = self.table_head(context)
 
-        # Only the cards that a legal move names are looked at again, which in a draw is none.
-        on_card = output < VERBS * SPOTS
-        named = (rows * SPOTS + output // VERBS)[on_card]
+        # A move that names no card is scored as if it named the last, and that score is not used.
+        # Picking out the others would cost as much, and on a GPU a wait.
+        named = rows * SPOTS + (output // VERBS).clamp(max=SPOTS - 1)
         advice = self.advice(context) + self.card_mix.bias
-        mixed = advice.index_select(0, named // SPOTS).addmm_(
+        mixed = advice.index_select(0, rows).addmm_(
             each.index_select(0, named), self.card_mix.weight.T
         )
         by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.relu_().T)
-        chosen = by_card.gather(0, (output[on_card] % VERBS)[None])[0]
+        chosen = by_card.gather(0, (output % VERBS)[None])[0]
         logits = by_table.flatten().index_select(
             0, 4 * rows + (output - VERBS * SPOTS).clamp(min=0)
         )
-        return logits.index_put((on_card,), chosen), by_table[:, 0]
+        return chosen.where(output < VERBS * SPOTS, logits), by_table[:, 0]

@@ -54,11 +54,9 @@ class ActionCritic(Algorithm):
         returns = rollout.returns_across_seats(
             rollout["value"], rollout["chosen"], rollout["share"], self.trace
         )
-        is_known = ~returns.isnan()
         spread = (returns - rollout["value"]).square().nanmean().sqrt() + 1e-8
-        if is_known.any():
-            explained = explained_variance(rollout["value"][is_known], returns[is_known])
-            self.log(explained_variance=explained, advantage_spread=spread)
+        explained = explained_variance(rollout["value"], returns)
+        self.log(explained_variance=explained, advantage_spread=spread)
 
         for batch in self.minibatches(rollout, returns=returns):
             policy, values = self.model(batch)

@@ -28,8 +28,12 @@ def squared_error(estimates: Tensor, returns: Tensor, unit: float) -> Tensor:
 
 
 def explained_variance(values: Tensor, returns: Tensor) -> Tensor:
-    """1 - Var(G - V) / Var(G): 1 if the values foresee the returns, 0 if they are no help."""
-    return 1 - (returns - values).var(correction=0) / returns.var(correction=0)
+    """1 - Var(G - V) / Var(G): 1 if the values foresee the returns, 0 if they are no help.
+
+    It leaves out the returns that are not yet known.
+    """
+    errors, spread = ((x - x.nanmean()).square().nanmean() for x in (returns - values, returns))
+    return 1 - errors / spread
 
 
 @register_algorithm("ppo")
@@ -61,11 +65,9 @@ class PPO(Algorithm):
     def update(self) -> None:
         config, rollout = self.config, self.collect()
         returns = rollout.returns(rollout["value"], config.gae_lambda)
-        advantages, is_known = returns - rollout["value"], ~returns.isnan()
+        advantages = returns - rollout["value"]
         advantages = advantages / (advantages.square().nanmean().sqrt() + 1e-8)
-        if is_known.any():
-            explained = explained_variance(rollout["value"][is_known], returns[is_known])
-            self.log(explained_variance=explained)
+        self.log(explained_variance=explained_variance(rollout["value"], returns))
 
         for batch in self.minibatches(rollout, returns=returns, advantages=advantages):
             policy, values = self.model(batch)
