@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxscript  # noqa: F401 (torch's exporter needs it, and would ask for it less clearly)
 import torch
 from torch import Tensor, nn
@@ -46,6 +47,8 @@ def export(spec: Spec, out: str | Path, game: str | None = None) -> float:
     model = checkpoint.network_for(found)
     policy, inputs = _Probabilities(model).eval(), _positions(model)
     exported = _traced(policy, inputs)
+    if "house" in model.hooks.optional:
+        _make_house_optional(exported, model.network.get_buffer("usual_house").numpy())
     details = {
         "format": str(FORMAT),
         "game": found.version,
@@ -127,6 +130,31 @@ def _traced(policy: _Probabilities, inputs: Inputs) -> onnx.ModelProto:
     for output in model.graph.output:
         output.type.tensor_type.shape.dim[0].dim_param = "rows"
     return model
+
+
+def _make_house_optional(model: onnx.ModelProto, usual: np.ndarray) -> None:
+    """Where the input is left out, the one `usual` row stands for all."""
+    graph, size = model.graph, usual.shape[1]
+    choice = onnx.parser.parse_graph(f"""
+        choice (optional(float[rows, {size}]) house) => (float[rows, {size}] house_read) {{
+            house_is_given = OptionalHasElement(house)
+            house_read = If(house_is_given) <
+                then_branch = given () => (float[rows, {size}] house_given) {{
+                    house_given = OptionalGetElement(house)
+                }},
+                else_branch = usual () => (float[rows, {size}] house_assumed) {{
+                    house_rows = Shape<end = 1>(observation)
+                    house_size = Constant<value_ints = [{size}]>()
+                    house_shape = Concat<axis = 0>(house_rows, house_size)
+                    house_assumed = Expand(house_usual, house_shape)
+                }}>
+        }}""")
+    graph.initializer.append(onnx.numpy_helper.from_array(usual, "house_usual"))
+    next(each for each in graph.input if each.name == "house").CopyFrom(choice.input[0])
+    for node in graph.node:
+        node.input[:] = ["house_read" if name == "house" else name for name in node.input]
+    for node in reversed(choice.node):
+        graph.node.insert(0, node)
 
 
 @torch.no_grad()

@@ -77,6 +77,24 @@ def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_pat
     assert json.loads(details["actions"])[3] == games.action_name(3)
 
 
+def test_the_house_rules_are_an_input_that_may_be_left_out(tmp_path):
+    reader = {"network": "lookahead_scorer", "network_args": {"reads_rules": True}}
+    path = checkpoint(tmp_path, "chinchon", rules={"preset": "spain"}, **reader)
+    out = tmp_path / "policy.onnx"
+    assert main(["export", str(path), "--out", str(out)]) == 0
+    session = onnxruntime.InferenceSession(out)
+    for preset in ("spain", "argentina"):
+        games = Batch(find_game("chinchon"), 5, preset=preset)
+        games.reset(seed=0)
+        house = np.tile(games.extra("house"), (100, 1))
+        obs = positions(games)
+        expected = load_agent(path, games).probs(obs)
+        np.testing.assert_allclose(load_agent(out, games).probs(obs), expected, atol=1e-4)
+        given, left_out = (session.run(None, obs | more)[0] for more in ({"house": house}, {}))
+        np.testing.assert_allclose(given, expected, atol=1e-4)
+        assert np.allclose(left_out, expected, atol=1e-4) == (preset == "spain")
+
+
 @pytest.mark.parametrize("network", ["attention", "test_everything"])
 def test_extras_and_a_memory_are_inputs_by_their_names(tmp_path, network):
     path, out = checkpoint(tmp_path, "sasaki", network=network), tmp_path / "policy.onnx"

@@ -105,7 +105,7 @@ class NetworkModel(Model):
     def _forward(self, games: TensorDictBase) -> TensorDictBase:
         masks = games[GROUP, "action_mask"]
         asked = has_choice(masks)
-        logits, _ = self.network({key: games[GROUP, key][asked] for _, key in self.in_keys})
+        logits, _ = self.network(games.select(*self.in_keys, strict=False)[GROUP][asked])
         return games.set(self.out_key, logits.new_zeros(masks.shape).index_put_((asked,), logits))
 
 

@@ -153,7 +153,7 @@ class EverySeat(TensorDictModuleBase):
         """Add every seat's `action` to the `games`."""
         seats = games[GROUP]
         asked = has_choice(seats["action_mask"])
-        answers = self.policy(seats.select(*self.policy.in_keys)[asked])
+        answers = self.policy(seats.select(*self.policy.in_keys, strict=False)[asked])
         for _, key in self.out_keys:
             seats[key] = answers[key].new_zeros(*asked.shape, *answers[key].shape[1:])
             if key == "action":

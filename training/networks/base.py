@@ -1,6 +1,6 @@
 """What our own networks share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from chinchon_env.core.layout import Feature, Layout
 from chinchon_env.core.state import MAX_SEATS
 from chinchon_env.errors import InputError
+from chinchon_env.spec import checks
 from chinchon_env.spec.game import Game
+from chinchon_env.spec.info import game_of
 
 from .decisions import Decisions
 
@@ -26,25 +28,48 @@ class FeatureNetwork(nn.Module):
     devices; and compiled, which is many times quicker and lets training make them only once.
 
     Attributes:
+        reads_rules: whether its features follow the table's rules, or assume the default ones.
+        usual_house: [1, size], what it takes for `house` where it is given none.
         open_hands: only under that option. Given observations, their `hands`, and the legal moves'
             rows and actions, it gives more features: by position, and by move.
     """
 
     open_hands: Any
+    usual_house: Tensor
 
-    def __init__(self, env: Any, game: Game) -> None:
+    def __init__(self, env: Any, game: Game, reads_rules: bool) -> None:
         super().__init__()
-        self.extras = ("hands",) * ("hands" in env.extra_spaces)
         if env.game_name != game.name:
             raise InputError(f"it is for {game.name}, not {env.game_name}")
-        self._widths = game.observation.size, len(game.actions)
+        self.reads_rules = checks.one_of("reads_rules", reads_rules, (True, False))
+        wanted = ("hands", "house") if self.reads_rules else ("hands",)
+        self.extras = tuple(name for name in wanted if name in env.extra_spaces)
+        options = game_of(env)[1] if self.reads_rules else game.options()
+        house = game.house_from(options, np.ones((1, game.observation.size), np.float32))
+        self.register_buffer("usual_house", torch.from_numpy(house), persistent=False)
+        self._usual_house = house  # it stays on the host
+        self._kinds = {
+            "observation": (torch.float32, game.observation.size),
+            "action_mask": (torch.int8, len(game.actions)),
+            "house": (torch.float32, house.shape[1]),
+        }
 
-    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
+    def house_in(self, obs: Features) -> Tensor:
+        """[n, size]: the house rules that it goes by."""
+        if self.reads_rules and "house" in obs:
+            return obs["house"]
+        return self.usual_house.expand(obs["observation"].shape[0], -1)
+
+    def compiled_house_in(self, obs: Mapping[str, Array]) -> Array:
+        """The same on the host, where one row may stand for all."""
+        return obs.get("house", self._usual_house) if self.reads_rules else self._usual_house
+
+    def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
         """Of n positions, and of the m legal moves: `actions[i]` in the position `rows[i]`."""
         raise NotImplementedError
 
     def compiled_features(
-        self, observations: Array, counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         """The same, from each position's number of moves: those by position, and those by move."""
         raise NotImplementedError
@@ -55,28 +80,30 @@ class FeatureNetwork(nn.Module):
 
     def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         observation, mask = obs["observation"], obs["action_mask"]
-        if self._suit_compiled_code(observation, mask):
-            moves = Decisions.of_masks(mask.contiguous().numpy())
+        read = {key: obs[key] for key in self._kinds if key in obs}
+        if self._suit_compiled_code(read):
+            arrays = {key: tensor.contiguous().numpy() for key, tensor in read.items()}
+            moves = Decisions.of_masks(arrays["action_mask"])
             rows, actions = moves.rows, moves.moves["action"]
-            arrays = observation.contiguous().numpy(), moves["legal"].numpy(), actions.numpy()
-            parts = self.compiled_features(*arrays)
+            parts = self.compiled_features(arrays, moves["legal"].numpy(), actions.numpy())
             features = {key: torch.from_numpy(part[key]) for part in parts for key in part}
         else:
             rows, actions = (mask != 0).nonzero().unbind(1)
-            features = self.features(observation, rows, actions)
+            features = self.features(obs, rows, actions)
         if "hands" in self.extras:
             by_position, by_move = self.open_hands(observation, obs["hands"], rows, actions)
             features |= by_position | by_move
         logits, values = self.score(features, rows)
         return logits.new_zeros(mask.shape).index_put_((rows, actions), logits), values
 
-    def _suit_compiled_code(self, observation: Tensor, mask: Tensor) -> bool:
+    def _suit_compiled_code(self, obs: Features) -> bool:
         """It trusts their shapes, and torch can neither trace nor differentiate it."""
-        if torch.compiler.is_compiling() or torch.jit.is_tracing() or observation.requires_grad:
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
             return False
-        kinds = [(type(t), t.is_cpu, t.dtype, t.shape) for t in (observation, mask)]
-        wanted = zip((torch.float32, torch.int8), self._widths, strict=True)
-        return kinds == [(Tensor, True, dtype, (mask.shape[0], width)) for dtype, width in wanted]
+        count = obs["action_mask"].shape[0]
+        kinds = [(type(t), t.is_cpu, t.requires_grad, t.dtype, t.shape) for t in obs.values()]
+        wanted = (self._kinds[key] for key in obs)
+        return kinds == [(Tensor, True, False, dtype, (count, width)) for dtype, width in wanted]
 
 
 class VectorNetwork(nn.Module):

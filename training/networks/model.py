@@ -105,7 +105,7 @@ class Model(nn.Module):
         inputs = {"observation": observations, "action_mask": masks}
         if self._has_compiled_features():
             legal = decisions["legal"].numpy(), decisions.moves["action"].numpy()
-            inputs, by_move = self.network.compiled_features(observations, *legal)  # type: ignore[operator]
+            inputs, by_move = self.network.compiled_features({**obs, **inputs}, *legal)  # type: ignore[operator]
             decisions.moves |= {INPUT + k: torch.from_numpy(v) for k, v in by_move.items()}
             if "hands" in self.reads:
                 given = map(torch.as_tensor, (observations, obs["hands"]))

@@ -15,6 +15,7 @@ from chinchon_env.spec.game import Game
 
 from ..config import Config
 from ..seeds import Learnt
+from .base import FeatureNetwork
 
 _ATTRIBUTE = "_chinchon_hooks"
 _ILLEGAL = -1e9
@@ -40,6 +41,7 @@ class Hooks:
     Attributes:
         config: what the network was made from.
         keys: its inputs.
+        optional: those of its extras that it can do without.
         unseen: the blocks of the observation that it reads as zero.
         value_unit: the reward that its class's value of 1 stands for.
         learnt: the deals on which it must not be scored.
@@ -48,7 +50,11 @@ class Hooks:
     def __init__(
         self, network: nn.Module, game: Game, config: Config, reads: tuple[str, ...]
     ) -> None:
-        self.config, self.value_unit, self._reads = config, config.reward_scale, reads
+        self.config, self.value_unit = config, config.reward_scale
+        has_usual = isinstance(network, FeatureNetwork) and network.reads_rules
+        self.optional = {"house"} & {*reads} if has_usual else set()
+        self._needs = [name for name in reads if name not in self.optional]
+        self._house_size = game.house.size if game.house else 0
         self._size, self._actions = game.observation.size, len(game.actions)
         self.keys = "observation", "action_mask", *reads
         self.learnt: Learnt = {}
@@ -118,8 +124,8 @@ class Hooks:
         name = f"the network {self.config.network!r}"
         if not hasattr(obs, "keys"):
             raise WrongTypeError(f"{name} takes a dict of tensors, not a {type(obs).__name__}")
-        for key in {"observation", *self._reads} - {*obs.keys()}:
-            advice = f": make the environment with extras={[*self._reads]}" * (key in self._reads)
+        for key in {"observation", *self._needs} - {*obs.keys()}:
+            advice = f": make the environment with extras={self._needs}" * (key in self._needs)
             raise InputError(f"{name} needs obs[{key!r}]{advice}")
         given = {key: torch.as_tensor(obs[key]) for key in self.keys if key in obs}
         shape = given["observation"].shape
@@ -134,6 +140,9 @@ class Hooks:
                 f"these observations of {self.config.game} need a mask of the shape {widths[0]}, "
                 f"or with wait {widths[1]}; not {[*given['action_mask'].shape]}"
             )
+        if "house" in given and given["house"].shape[-1:] != (self._house_size,):
+            shown = [*given["house"].shape]
+            raise InputError(f"house must have {self._house_size} numbers a row, not be {shown}")
         return given
 
 

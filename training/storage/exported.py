@@ -90,7 +90,7 @@ class ExportedModel:
     def _read_inputs(self, metadata: dict[str, str]) -> None:
         inputs = {each.name: each for each in self._session.get_inputs()}
         self.rows_at_once = 1 if any(each.shape[:1] == [1] for each in inputs.values()) else 256
-        kinds = {name: each.type[len("tensor(") : -1] for name, each in inputs.items()}
+        kinds = {name: each.type.rpartition("(")[2].rstrip(")") for name, each in inputs.items()}
         self._types = {name: np.dtype(_NUMPY_NAMES.get(kind, kind)) for name, kind in kinds.items()}
         self.reads = tuple(n for n in inputs if n not in ("observation", "action_mask", "memory"))
         self.is_recurrent = "memory" in inputs

@@ -18,14 +18,17 @@ NETWORKS = {
 }
 
 
-@pytest.fixture(scope="module", params=NETWORKS)
+@pytest.fixture(scope="module", params=[*NETWORKS, "lookahead_scorer+rules", "move_scorer+rules"])
 def case(request):
     """A model, and decisions of every kind under every option."""
-    game = NETWORKS[request.param]
-    seen = [table.observe() for table in varied_moments(game, 60) if not table.over]
-    obs = {key: np.array([each[key] for each in seen]) for key in ("observation", "action_mask")}
+    name, _, rules = request.param.partition("+")
+    game, arguments = NETWORKS[name], {"reads_rules": bool(rules)}
     torch.manual_seed(0)
-    model = Model.build(load_config(game, network=request.param))
+    model = Model.build(load_config(game, network=name, network_args=arguments))
+    seen = [
+        each.observe() for each in varied_moments(game, 60, extras=model.reads) if not each.over
+    ]
+    obs = {key: np.array([each[key] for each in seen]) for key in model.hooks.keys}
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=weights.shape[-1] ** -0.5)
     return model, obs
@@ -34,9 +37,9 @@ def case(request):
 def test_the_two_kinds_of_feature_are_equal(case):
     model, obs = case
     decisions = model.prepare(obs)
-    observations, actions = torch.from_numpy(obs["observation"]), decisions.moves["action"]
-    twins = model.network.features(observations, decisions.rows, actions)
-    assert twins.keys() == decisions.inputs.keys()
+    tensors = {key: torch.from_numpy(rows) for key, rows in obs.items()}
+    twins = model.network.features(tensors, decisions.rows, decisions.moves["action"])
+    assert twins.keys() == decisions.inputs.keys() - {"house"}
     for name, twin in twins.items():
         torch.testing.assert_close(decisions.inputs[name], twin, atol=1e-4, rtol=1e-4, msg=name)
 
@@ -55,8 +58,10 @@ def test_the_network_s_own_forward_gives_what_training_sees(case, in_torch):
 
 def test_garbage_stays_within_the_arrays(case):
     model, obs = case
-    observations, masks = garbled(*obs.values(), np.random.default_rng(0))
-    decisions = model.prepare({"observation": observations, "action_mask": masks})
+    rng, masks = np.random.default_rng(0), obs["action_mask"]
+    spoilt = {key: garbled(obs[key], masks, rng)[0] for key in model.reads}
+    spoilt["observation"], masks = garbled(obs["observation"], masks, rng)
+    decisions = model.prepare(spoilt | {"action_mask": masks})
     assert len(model(decisions)[0].logits) == np.count_nonzero(masks)
 
 

@@ -3,6 +3,7 @@
 It never sees a suit, only how a card stands to the others, so all four suits share what it learns.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,27 @@ import torch
 from torch import Tensor, nn
 
 from ...networks import register_network
-from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer
-from .features import CARD, GAME, SPOTS, TABLE, VERBS, TorchFeatures, write_features
+from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer, silent_layer
+from .features import (
+    CARD,
+    GAME,
+    RULES,
+    SPOTS,
+    TABLE,
+    VERBS,
+    TorchFeatures,
+    rules_in,
+    write_features,
+)
 from .open_hands import OpenHands
 
 
 @register_network("card_scorer")
 class CardScorer(FeatureNetwork):
-    def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
-        super().__init__(env, GAME)
+    def __init__(
+        self, env: Any, width: int = 64, move_width: int = 32, reads_rules: bool = False
+    ) -> None:
+        super().__init__(env, GAME, reads_rules)
         self.in_torch = TorchFeatures()
         self.card_in = nn.Linear(CARD.size, move_width)
         self.card_mix = nn.Linear(move_width, move_width)
@@ -26,33 +39,44 @@ class CardScorer(FeatureNetwork):
         self.advice = nn.Linear(width, move_width, bias=False)
         self.card_head = output_layer(move_width, VERBS)
         self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
-        if self.extras:
+        if self.reads_rules:
+            self.rules_in = silent_layer(RULES, width)
+        if "hands" in self.extras:
             self.open_hands = OpenHands(width, move_width)
 
-    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
-        return self.in_torch(observation, rows, actions)
+    def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
+        seen = obs["observation"], self.house_in(obs)
+        rules = {"rules": torch.cat(rules_in(*seen), 1)} if self.reads_rules else {}
+        return self.in_torch(*seen, rows, actions) | rules
 
     def compiled_features(
-        self, observations: Array, counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         cards = np.empty((len(counts), SPOTS, CARD.size), np.float32)
         table, output = np.empty((len(counts), TABLE.size), np.float32), np.empty_like(actions)
-        write_features(observations, counts, actions, cards, table, output)
-        return {"cards": cards, "table": table}, {"output": output}
+        observations, houses = obs["observation"], self.compiled_house_in(obs)
+        write_features(observations, houses, counts, actions, cards, table, output)
+        by_position = {"cards": cards, "table": table}
+        if self.reads_rules:
+            houses = np.broadcast_to(houses, (len(counts), houses.shape[1]))
+            by_position["rules"] = np.hstack(rules_in(observations, houses))
+        return by_position, {"output": output}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
-        each, others = self.card_in(cards.flatten(0, 1)), None
+        each = self.card_in(cards.flatten(0, 1))
+        added = self.rules_in(features["rules"]) if self.reads_rules else None
         if "others" in features:
             each = each + self.open_hands.card_in(features["wanted"].flatten(0, 1))
             others = self.open_hands.table_in(features["others"])
+            added = others if added is None else added + others
         each = each.relu_()
         by_row = each.unflatten(0, (-1, SPOTS))
         is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
         firsts = torch.arange(0, each.shape[0], SPOTS, device=rows.device)
         top = each.index_select(0, firsts + top_spot)
         pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
-        context = self.context(torch.cat(pooled, 1), others)
+        context = self.context(torch.cat(pooled, 1), added)
         by_table = self.table_head(context)
 
         # A move that names no card is scored as if it named the last, and that score is not used.

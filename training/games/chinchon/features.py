@@ -3,6 +3,8 @@
 No feature names a suit. Each is written twice, in `TorchFeatures` and in `write_features`.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,12 +15,12 @@ from chinchon_env.core.state import MAX_SEATS, marked, unscaled
 from chinchon_env.games.chinchon import GAME
 from chinchon_env.games.chinchon.actions import DISCARD, DONE
 from chinchon_env.games.chinchon.cards import CARDS, RANKED
-from chinchon_env.games.chinchon.deck import above, below, same_rank
+from chinchon_env.games.chinchon.deck import FACES, above, below, choose_deck, same_rank
+from chinchon_env.games.chinchon.house import HOUSE
 from chinchon_env.games.chinchon.melds import SPOTS
 from chinchon_env.games.chinchon.observation import AT
-from chinchon_env.games.chinchon.options import DECKS
-from chinchon_env.games.chinchon.state import State
-from chinchon_env.simulator import Simulator
+from chinchon_env.games.chinchon.options import DECKS, MAX_REENTRIES
+from chinchon_env.games.chinchon.state import DTYPE, State
 
 from ...networks.base import Array, Constants, blocks_of, laid_out, layout_of
 
@@ -50,7 +52,15 @@ TABLE = layout_of(
     wilds=3,  # unseen, in the hand, and taken by the next seat
     **dict.fromkeys(("unseen_low", "unseen", "last_turns", "last_deal"), 1),
 )
-_CARD, _TABLE = CARD.starts(), TABLE.starts()
+_CARD, _TABLE, _HOUSE = CARD.starts(), TABLE.starts(), HOUSE.starts()
+RULES, _FACES = HOUSE.blocks["reentries_left"].slice.stop, len(FACES)
+
+
+def rules_in(observations: Any, houses: Any) -> list[Any]:
+    """The parts of the `RULES` numbers, as tensors or arrays. They leave out the reshuffles made
+    and the empty seats, so that one `house` can stand for a whole match with no re-entry."""
+    left, seated = HOUSE.blocks["reentries_left"].slice, _BLOCKS["seated"].slice
+    return [houses[:, : left.start], houses[:, left] * observations[:, seated] * MAX_REENTRIES]
 
 
 def _flags(cards: int) -> Array:
@@ -66,14 +76,17 @@ def _neighbours(deck: State, card: int) -> list[int]:
     return [*(members_of(place)[0] if place else _NONE for place in line), *rank]
 
 
-def _deck(size: int, wild_ace: bool) -> State:
-    return Simulator(GAME, [GAME.options.of({"deck": size, "wild_ace": wild_ace})], 1).state(0)
+def _deck(size: int, wild_ace: bool = False, faces: int = 0) -> State:
+    choose_deck(deck := np.zeros(1, DTYPE).view(np.recarray)[0], size, wild_ace, faces)
+    return deck
 
 
-# By deck, as the engine has them. A joker's value is left at 0, and a wild ace's at 1.
-_PLAIN = [_deck(size, False) for size in DECKS]
+# By deck, as the engine has them.
+_PLAIN = [_deck(size) for size in DECKS]
 NEIGHBOURS = np.array([[_neighbours(deck, card) for card in range(CARDS + 1)] for deck in _PLAIN])
-VALUES = np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in _PLAIN], np.float32)
+_VALUED = [_deck(size, faces=faces) for faces in range(_FACES) for size in DECKS]
+VALUES = np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in _VALUED], np.float32)
+"""By scale: 3 x `faces` + the deck. A joker's value is left at 0, and a wild ace's at 1."""
 _IN_DECK = np.array([deck.deck for deck in _PLAIN])
 WILDS = np.array([[_deck(size, ace).wilds for ace in (False, True)] for size in DECKS])
 _LOW = np.array([(1 << np.flatnonzero(values < 0.45)).sum() for values in VALUES])
@@ -90,11 +103,14 @@ class TorchFeatures(nn.Module):
             cards=np.arange(CARDS),
         )
 
-    def forward(self, observation: Tensor, rows: Tensor, actions: Tensor) -> dict[str, Tensor]:
+    def forward(
+        self, observation: Tensor, house: Tensor, rows: Tensor, actions: Tensor
+    ) -> dict[str, Tensor]:
         block = blocks_of(observation, GAME.observation)
         known, deck, hand, top = self.known, block("deck").argmax(1), block("hand"), block("top")
         taken, thrown = (block(name).unflatten(1, (-1, CARDS)) for name in ("taken", "thrown"))
-        values, wild = known.values[deck], known.wilds[2 * deck + block("wild_ace")[:, 0].long()]
+        values = known.values[3 * blocks_of(house, HOUSE)("faces").argmax(1) + deck]
+        wild = known.wilds[2 * deck + block("wild_ace")[:, 0].long()]
         others_took = taken[:, 2] + taken[:, 3]
         seen = hand + block("pile") + block("table") + taken[:, 1] + others_took
         unseen, in_play = known.decks[deck] - seen, hand + top * block("phase")[:, :1]
@@ -165,13 +181,21 @@ _per_seat, _per_hint = stack_array(MAX_SEATS), stack_array(4, np.float32)
 
 @kernel
 def write_features(
-    observations: Array, counts: Array, actions: Array, cards: Array, tables: Array, outputs: Array
+    observations: Array,
+    houses: Array,
+    counts: Array,
+    actions: Array,
+    cards: Array,
+    tables: Array,
+    outputs: Array,
 ) -> None:
-    """Whatever the numbers in `observations`, it stays within its arrays."""
+    """One of the `houses` may stand for all. Whatever the numbers, it stays within its arrays."""
     taken, thrown, move = _per_seat(), _per_seat(), 0
     for row in range(len(observations)):
         seen = observations[row]
         deck = min(lowest(marked(seen, AT.deck, 3)), 2)
+        house = houses[min(row, len(houses) - 1)]
+        scale = 3 * (lowest(marked(house, _HOUSE.faces, _FACES)) % _FACES) + deck
         wilds = WILDS[deck, int(seen[AT.wild_ace] != 0)]
         hand, top = marked(seen, AT.hand, CARDS), marked(seen, AT.top, CARDS)
         for seat in range(MAX_SEATS):
@@ -183,8 +207,8 @@ def write_features(
         unseen = _IN_DECK[deck] & ~(hand | on_view | taken[1] | others_took)
 
         status = in_play, unseen, taken[1], thrown[1], others_took
-        _write_cards(seen, deck, wilds, status, top, taken[0], cards[row])
-        _write_table(seen, deck, wilds, (unseen, hand, taken[1]), taken, thrown, tables[row])
+        _write_cards(seen, deck, scale, wilds, status, top, taken[0], cards[row])
+        _write_table(seen, scale, wilds, (unseen, hand, taken[1]), taken, thrown, tables[row])
         for _ in range(counts[row]):
             outputs[move] = _output_of(actions[move], in_play)
             move += 1
@@ -192,7 +216,7 @@ def write_features(
 
 @inlined
 def _write_cards(
-    seen: Array, deck: int, wilds: int, status: tuple, top: int, taken: int, out: Array
+    seen: Array, deck: int, scale: int, wilds: int, status: tuple, top: int, taken: int, out: Array
 ) -> None:
     means, left = _per_hint(), status[0]
     for hint in range(4):
@@ -209,7 +233,7 @@ def _write_cards(
             for place in range(4):
                 line[_CARD.neighbours + 4 * kind + place] = plain >> near[place] & 1
             line[_CARD.same_rank + kind] = count(plain & rank)
-        line[_CARD.value], line[_CARD.wild] = VALUES[deck, card], wilds >> card & 1
+        line[_CARD.value], line[_CARD.wild] = VALUES[scale, card], wilds >> card & 1
         line[_CARD.top], line[_CARD.taken] = top >> card & 1, taken >> card & 1
         line[_CARD.best] = seen[AT.hint_best_discard + card]
         for hint in range(6):
@@ -220,7 +244,7 @@ def _write_cards(
 
 @inlined
 def _write_table(
-    seen: Array, deck: int, wilds: int, holders: tuple, taken: Array, thrown: Array, out: Array
+    seen: Array, scale: int, wilds: int, holders: tuple, taken: Array, thrown: Array, out: Array
 ) -> None:
     for place in range(len(_COPIED)):
         out[_TABLE.copied + place] = seen[_COPIED[place]]
@@ -234,25 +258,25 @@ def _write_table(
         if seat:
             out[_TABLE.leads + seat - 1] = 2 * max(min(score - own_score, 1.5), -1.5) * seated
         out[_TABLE.taken + seat] = count(taken[seat]) / 2
-        out[_TABLE.mean_thrown + seat] = worth(deck, thrown[seat]) / max(count(thrown[seat]), 1)
+        out[_TABLE.mean_thrown + seat] = worth(scale, thrown[seat]) / max(count(thrown[seat]), 1)
         last = unscaled(seen[AT.last_thrown + seat], CARDS, 0, CARDS) - 1
-        out[_TABLE.last_thrown + seat] = VALUES[deck, last] if last >= 0 else 0
+        out[_TABLE.last_thrown + seat] = VALUES[scale, last] if last >= 0 else 0
     rounds, unseen = seen[AT.turns] * 100 / max(seats, 1), holders[0]
     out[_TABLE.single_deal], out[_TABLE.rounds] = 1 - match, min(rounds / 8, 2)
     out[_TABLE.opening] = max(1 - rounds / 4, 0)
     for kind in range(3):
         out[_TABLE.wilds + kind] = count(holders[kind] & wilds)
-    out[_TABLE.unseen_low], out[_TABLE.unseen] = count(unseen & _LOW[deck]) / 8, count(unseen) / 32
+    out[_TABLE.unseen_low], out[_TABLE.unseen] = count(unseen & _LOW[scale]) / 8, count(unseen) / 32
     ten = np.float32(10)  # at the very edge, these must round as torch does
     out[_TABLE.last_turns] = seen[AT.max_turns] * ten - seen[AT.turns] < np.float32(0.05)
     out[_TABLE.last_deal] = seen[AT.max_deals] * ten - seen[AT.deals] < np.float32(0.015)
 
 
 @compiled
-def worth(deck: int, cards: int) -> float:
+def worth(scale: int, cards: int) -> float:
     total = 0.0
     while cards:
-        total, cards = total + VALUES[deck, lowest(cards)], without_lowest(cards)
+        total, cards = total + VALUES[scale, lowest(cards)], without_lowest(cards)
     return total
 
 

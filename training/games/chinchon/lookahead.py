@@ -1,8 +1,8 @@
 """For each card that a Chinchón hand may give up, what the next draw may bring to the other seven.
 
 The draw is any unseen card, and the best discard follows it. The melds, the cards' values and the
-limits on a close are the engine's, at a table that has the observation's deck and is otherwise the
-default. It is written twice, in `Prospects` and in `write_prospects`.
+limits on a close are the engine's, at a table with the observation's deck and the given `house`.
+It is written twice, in `Prospects` and in `prospects_of`.
 """
 
 import numpy as np
@@ -13,15 +13,17 @@ from chinchon_env.core.bits import count, lowest, only_lowest, without_lowest
 from chinchon_env.core.jit import inlined, kernel, stack_array
 from chinchon_env.core.state import MAX_SEATS, marked
 from chinchon_env.games.chinchon import GAME
-from chinchon_env.games.chinchon.cards import CARDS, HAND
-from chinchon_env.games.chinchon.deck import value
+from chinchon_env.games.chinchon.cards import CARDS, HAND, WILD_VALUE
+from chinchon_env.games.chinchon.deck import choose_deck, value
+from chinchon_env.games.chinchon.house import HOUSE, read_house
 from chinchon_env.games.chinchon.melds import SPOTS, completing, list_melds, pairing, per_spot
 from chinchon_env.games.chinchon.observation import AT
-from chinchon_env.games.chinchon.options import DECKS
+from chinchon_env.games.chinchon.options import ANY_LOOSE, DECKS, MAX_CLOSE_LIMIT
 from chinchon_env.games.chinchon.state import State
 from chinchon_env.simulator import Simulator
 
 from ...networks.base import Array, Constants, blocks_of
+from .features import VALUES
 
 PROSPECTS = 7
 LOOSE, MELDED, CLOSES, MELDS_ALL, MELDS_MORE, LOOSE_NOW, MELDED_NOW = range(PROSPECTS)
@@ -31,7 +33,6 @@ close, of melding all seven, and of melding more. Then the first two again, with
 _NEVER, _SUBSETS = 999, 2**SPOTS
 _RULES = [GAME.options.of({"deck": d, "wild_ace": ace}) for d in DECKS for ace in (False, True)]
 GAMES = Simulator(GAME, _RULES, len(_RULES)).states
-_CLOSE_LIMIT, _MOST_LOOSE = int(GAMES["close_limit"][0]), int(GAMES["most_loose"][0])
 
 
 @kernel
@@ -57,7 +58,8 @@ class Prospects(nn.Module):
             melds=_members(melds, CARDS).T,
             are_melds=np.array([np.isin(melds, own) for own in by_rules]),
             decks=_members(GAMES["deck"], CARDS),
-            values=GAMES["values"][:, :CARDS].astype(np.float32),
+            wilds=_members(GAMES["wilds"], CARDS),
+            values=(VALUES * 10).round(),
             cards=np.arange(CARDS, dtype=np.float32),
             bits=2 ** np.arange(SPOTS, dtype=np.float32)[:, None],
             others=1 - np.eye(SPOTS, dtype=np.float32),
@@ -65,11 +67,14 @@ class Prospects(nn.Module):
             are_apart=subsets[:, None] & subsets == 0,
         )
 
-    def forward(self, observation: Tensor) -> Tensor:
+    def forward(self, observation: Tensor, house: Tensor) -> Tensor:
         """[n, spots, `PROSPECTS`], which are 0 in a showdown."""
-        block = blocks_of(observation, GAME.observation)
-        known, rules = self.known, 2 * block("deck").argmax(1) + block("wild_ace")[:, 0].long()
-        cards, worth = block("hand") + block("top") * block("phase")[:, :1], known.values[rules]
+        block, rule = blocks_of(observation, GAME.observation), blocks_of(house, HOUSE)
+        known, deck = self.known, block("deck").argmax(1)
+        rules, scale = 2 * deck + block("wild_ace")[:, 0].long(), 3 * rule("faces").argmax(1) + deck
+        wild_value = (rule("wild_value") * WILD_VALUE).round()
+        worth = known.values[scale].where(known.wilds[rules] == 0, wild_value)
+        cards = block("hand") + block("top") * block("phase")[:, :1]
         taken = block("taken").unflatten(1, (-1, CARDS))[:, 1:].sum(1)
         unseen = known.decks[rules] * (block("hand") + block("pile") + taken == 0)
         spots = (cards.cumsum(1)[:, None] - 1 == known.cards[:SPOTS, None]) * cards[:, None]
@@ -98,7 +103,9 @@ class Prospects(nn.Module):
 
         melded_now = -least(-size.expand_as(kept), may_go)[1]
         melded = melded_now.maximum(-least(-size.expand_as(kept), may_follow)[0])
-        closes = loose_after(size >= HAND - _MOST_LOOSE) <= _CLOSE_LIMIT
+        most_loose = torch.where(rule("closing") != 0, ANY_LOOSE, 1)[rows]
+        limit = (rule("close_limit") * MAX_CLOSE_LIMIT).round()[:, None]
+        closes = loose_after(size >= HAND - most_loose) <= limit
         outcomes = loose_after(size >= 0), melded, closes, melded == HAND, melded > melded_now
         chances = (unseen / unseen.sum(1, keepdim=True).clamp(min=1))[:, None]
         found = [*(chances @ each.float() for each in outcomes), least(kept, may_go)[1], melded_now]
@@ -124,12 +131,24 @@ class Prospects(nn.Module):
 _meld_list, _totals = stack_array(512), stack_array(LOOSE_NOW * SPOTS)
 
 
+def prospects_of(observations: Array, houses: Array) -> Array:
+    """What `Prospects` gives. One of the `houses` may stand for all."""
+    prospects = np.zeros((len(observations), SPOTS, PROSPECTS), np.float32)
+    _write_prospects(GAMES.copy(), observations, houses, prospects)
+    return prospects
+
+
 @kernel
-def write_prospects(games: Array, observations: Array, out: Array) -> None:
-    """`out` begins as zeros. Whatever is in `observations`, it stays within its arrays."""
+def _write_prospects(games: Array, observations: Array, houses: Array, out: Array) -> None:
+    """Whatever the numbers, it stays within its arrays."""
     for row in range(len(observations)):
         seen = observations[row]
-        game = games[2 * min(lowest(marked(seen, AT.deck, 3)), 2) + int(seen[AT.wild_ace] != 0)]
+        deck, wild_ace = min(lowest(marked(seen, AT.deck, 3)), 2), seen[AT.wild_ace] != 0
+        game = games[2 * deck + int(wild_ace)]
+        faces, wild_value = game.faces, game.wild_value
+        read_house(game, houses[min(row, len(houses) - 1)])
+        if game.faces != faces or game.wild_value != wild_value:
+            choose_deck(game, DECKS[deck], wild_ace, game.faces, game.wild_value)
         hand = marked(seen, AT.hand, CARDS)
         cards = hand | (marked(seen, AT.top, CARDS) if seen[AT.phase] else 0)
         unseen = game.deck & ~(hand | marked(seen, AT.pile, CARDS))
@@ -145,18 +164,19 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
     melds, totals, spots = _meld_list(), _totals(), per_spot()
     loose, melded, closing = per_spot(), per_spot(), per_spot()
     loose_now, melded_now, closing_now = per_spot(), per_spot(), per_spot()
-    less_dearest = per_spot()
+    less_dearest, closing_less_dearest = per_spot(), per_spot()
     rest = cards
     for spot in range(SPOTS):
         spots[spot], rest = only_lowest(rest), without_lowest(rest)
-        loose_now[spot] = closing_now[spot] = less_dearest[spot] = _NEVER
+        loose_now[spot] = closing_now[spot] = _NEVER
+        less_dearest[spot] = closing_less_dearest[spot] = _NEVER
         melded_now[spot] = 0
     for i in range(list_melds(game, cards, melds)):
         for j in range(max(i, 1)):
             if not melds[i] & melds[j]:
                 both = melds[i] | melds[j]
                 _count(game, cards, both, 0, spots, (loose_now, melded_now, closing_now))
-                _count(game, cards, both, 1, spots, (less_dearest, melded, closing))
+                _count(game, cards, both, 1, spots, (less_dearest, melded, closing_less_dearest))
 
     useful = completing(game, cards) | game.wilds
     useful |= pairing(game, cards & ~game.wilds) if cards & game.wilds else 0
@@ -167,7 +187,7 @@ def _try_each_draw(game: State, cards: int, unseen: int, out: Array) -> None:
         worth = game.values[np.uint64(lowest(draw))]
         for spot in range(SPOTS):  # the draw is thrown, or kept loose
             loose[spot] = min(loose_now[spot], less_dearest[spot] + worth)
-            closing[spot] = min(closing_now[spot], _NEVER if less_dearest[spot] else worth)
+            closing[spot] = min(closing_now[spot], closing_less_dearest[spot] + worth)
             melded[spot] = melded_now[spot]
         for i in range(1, list_melds(game, cards | draw, melds) if draw & useful else 0):
             for j in range(i):

@@ -1,8 +1,8 @@
 """`card_scorer`, which is also told what the next draw may bring. It is stronger, and slower."""
 
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -10,28 +10,30 @@ from ...networks import register_network
 from ...networks.base import Array, Features
 from . import lookahead
 from .card_scorer import CardScorer
-from .features import CARD, SPOTS
+from .features import CARD
 
 _SIZE = 12
 
 
 @register_network("lookahead_scorer")
 class LookaheadScorer(CardScorer):
-    def __init__(self, env: Any, width: int = 64, move_width: int = 32) -> None:
-        super().__init__(env, width, move_width)
+    def __init__(
+        self, env: Any, width: int = 64, move_width: int = 32, reads_rules: bool = False
+    ) -> None:
+        super().__init__(env, width, move_width, reads_rules)
         self.card_in = nn.Linear(CARD.size + _SIZE, move_width)
         self.prospects = lookahead.Prospects()
 
-    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
-        features = super().features(observation, rows, actions)
-        return features | {"cards": _joined(features["cards"], self.prospects(observation))}
+    def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
+        features = super().features(obs, rows, actions)
+        prospects = self.prospects(obs["observation"], self.house_in(obs))
+        return features | {"cards": _joined(features["cards"], prospects)}
 
     def compiled_features(
-        self, observations: Array, counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        by_position, by_move = super().compiled_features(observations, counts, actions)
-        prospects = np.zeros((len(counts), SPOTS, lookahead.PROSPECTS), np.float32)
-        lookahead.write_prospects(lookahead.GAMES, observations, prospects)
+        by_position, by_move = super().compiled_features(obs, counts, actions)
+        prospects = lookahead.prospects_of(obs["observation"], self.compiled_house_in(obs))
         cards = _joined(torch.from_numpy(by_position["cards"]), torch.from_numpy(prospects))
         return by_position | {"cards": cards.numpy()}, by_move
 

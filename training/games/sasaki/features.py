@@ -11,12 +11,11 @@ from torch import Tensor, nn
 
 from chinchon_env.core.bits import lowest
 from chinchon_env.core.jit import inlined, kernel, stack_array
-from chinchon_env.core.state import unscaled
+from chinchon_env.core.state import marked, unscaled
 from chinchon_env.games.sasaki import GAME
 from chinchon_env.games.sasaki.actions import BEATS, CARDS, COUNTS, KICK, KIND, LENGTH
 from chinchon_env.games.sasaki.cards import FACES, HAND, SEATS, held
 from chinchon_env.games.sasaki.observation import AT
-from chinchon_env.games.sasaki.options import PAIR_SEQUENCES
 
 from ...networks.base import Array, Constants, blocks_of, laid_out, layout_of
 
@@ -57,13 +56,15 @@ def _chances() -> Array:
 
 
 def _answers() -> Array:
-    """For each action, where two stretches of the list of plays begin and end: those that beat it
-    and are of its kind, and of a stronger kind. The black pig and `apart` are left to be learnt."""
-    bounds, kind = np.zeros((len(KIND), 4), int), KIND[:KICK]
-    for play, beaten_by in enumerate(BEATS[PAIR_SEQUENCES.index("special")]):
-        for at, answers in ((0, kind == kind[play]), (2, kind > kind[play])):
-            if len(found := (beaten_by & answers).nonzero()[0]):
-                bounds[play, at : at + 2] = found[0], found[-1] + 1
+    """For each value of `pair_sequences` and each action, where three stretches of the list of
+    plays begin and end: those that beat it and are of its kind; of a stronger kind; and the pair
+    sequences amid the second that do not beat it. The black pig is left to be learnt."""
+    bounds, kind = np.zeros((len(BEATS), len(KIND), 6), int), KIND[:KICK]
+    stronger = BEATS & (kind > kind[:, None])
+    amid = stronger.cumsum(2).astype(bool) & stronger[..., ::-1].cumsum(2)[..., ::-1].astype(bool)
+    for at, plays in enumerate([BEATS & (kind == kind[:, None]), stronger, amid & ~stronger]):
+        bounds[:, :KICK, 2 * at] = plays.argmax(2)
+        bounds[:, :KICK, 2 * at + 1] = (KICK - plays[..., ::-1].argmax(2)) * plays.any(2)
     return bounds
 
 
@@ -86,13 +87,14 @@ _CHANCES, _ANSWERS, (_STEPS, _NODES) = _chances(), _answers(), _prefixes()
 
 
 class TorchFeatures(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, reads_rules: bool) -> None:
         super().__init__()
+        self.reads_rules = reads_rules
         self.known = Constants(
             actions=_ACTIONS,
             counts=np.column_stack([COUNTS, LENGTH]).astype(np.float32),
             needs=(COUNTS[:KICK, :, None] == range(1, 5)).reshape(KICK, -1).T.astype(np.float32),
-            answers=_ANSWERS,
+            answers=_ANSWERS.reshape(-1, 6),
             log_chances=np.log(_CHANCES.clip(min=1e-9))[..., 1:].reshape(-1, 4),
             steps=np.arange(3, dtype=np.float32),
         )
@@ -133,8 +135,10 @@ class TorchFeatures(nn.Module):
         hand, unseen, left, partners = cards[rows].split([FACES, FACES, SEATS, SEATS], 1)
         counts, length = known.counts[actions].split([FACES, 1], 1)
         plays_after = _pick(observation, rows, AT.hint_plays_after + actions[:, None])
-        up_to = _pick(threats, rows, known.answers[actions])
-        answers = up_to[:, 1::2] - up_to[:, ::2]
+        option = observation[:, _BLOCKS["pair_sequences"].slice].argmax(1) * int(self.reads_rules)
+        up_to = _pick(threats, rows, known.answers[option[rows] * len(KIND) + actions])
+        own, stronger, apart = (up_to[:, 1::2] - up_to[:, ::2]).unbind(1)
+        answers = torch.stack([own, stronger - apart], 1)
         uses, is_whole_hand = counts.clamp(max=1), (left == length).float()
         return laid_out(
             MOVE,
@@ -165,7 +169,12 @@ _per_play = stack_array(KICK + 1, np.float32)
 
 @kernel
 def write_features(
-    observations: Array, counts: Array, actions: Array, positions: Array, moves: Array
+    observations: Array,
+    counts: Array,
+    actions: Array,
+    reads_rules: bool,
+    positions: Array,
+    moves: Array,
 ) -> None:
     """Whatever the numbers in `observations`, it stays within its arrays."""
     cards, threats, move = _counted(), _per_play(), 0
@@ -178,8 +187,9 @@ def write_features(
             cards[2 * FACES + seat] = unscaled(seen[AT.counts + seat], HAND, 0, HAND)
         _write_position(seen, cards, positions[row])
         _add_up_threats(cards, threats)
+        option = min(lowest(marked(seen, AT.pair_sequences, 3)), 2) if reads_rules else 0
         for _ in range(counts[row]):
-            _write_move(seen, cards, threats, actions[move], moves[move])
+            _write_move(seen, cards, threats, option, actions[move], moves[move])
             move += 1
 
 
@@ -224,7 +234,9 @@ def _add_up_threats(cards: Array, threats: Array) -> None:
 
 
 @inlined
-def _write_move(seen: Array, cards: Array, threats: Array, action: int, out: Array) -> None:
+def _write_move(
+    seen: Array, cards: Array, threats: Array, option: int, action: int, out: Array
+) -> None:
     for place in range(_ACTIONS.shape[1]):
         out[_MOVE.action + place] = _ACTIONS[action, place]
     length, plays_after = LENGTH[action], seen[AT.hint_plays_after + action]
@@ -232,9 +244,11 @@ def _write_move(seen: Array, cards: Array, threats: Array, action: int, out: Arr
     out[_MOVE.burden_shed] = 2 * seen[AT.hint_burden_shed + action]
     for n in range(3):
         out[_MOVE.plays_at_least + n] = max(min(plays_after * 6 - n, 1), 0)
+    apart = threats[_ANSWERS[option, action, 5]] - threats[_ANSWERS[option, action, 4]]
     for kind in range(2):
-        first, end = _ANSWERS[action, 2 * kind], _ANSWERS[action, 2 * kind + 1]
-        out[_MOVE.stands + kind] = stands = np.exp(threats[first] - threats[end])
+        first, end = _ANSWERS[option, action, 2 * kind], _ANSWERS[option, action, 2 * kind + 1]
+        answers = threats[end] - threats[first] - (apart if kind else np.float32(0))
+        out[_MOVE.stands + kind] = stands = np.exp(-answers)
         out[_MOVE.stands_surely + kind] = (stands * stands) * (stands * stands)
     kept, kickable, unseen, wanted = 0, 0, 0, CARDS[action]
     while wanted:

@@ -4,6 +4,7 @@ It is also told which cards each move leaves, and the position sets the last lay
 that what counts in a move can change with the position.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -30,22 +31,24 @@ class _Residual(nn.Sequential):
 
 @register_network("gated_scorer")
 class GatedScorer(MoveScorer):
-    def __init__(self, env: Any, width: int = 128, move_width: int = 48) -> None:
-        super().__init__(env, width, move_width)
+    def __init__(
+        self, env: Any, width: int = 128, move_width: int = 48, reads_rules: bool = False
+    ) -> None:
+        super().__init__(env, width, move_width, reads_rules)
         self.context.extend([_Residual(width), _Residual(width)])
         self.left_in = nn.Linear(2 * FACES, move_width, bias=False)
         self.gate = output_layer(width, move_width)
         self.known = Constants(counts=COUNTS.astype("f4"))
 
-    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
-        left = _left(observation[:, _HAND][rows], self.known.counts[actions])
-        return super().features(observation, rows, actions) | {"left": left}
+    def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
+        left = _left(obs["observation"][:, _HAND][rows], self.known.counts[actions])
+        return super().features(obs, rows, actions) | {"left": left}
 
     def compiled_features(
-        self, observations: Array, counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        by_position, by_move = super().compiled_features(observations, counts, actions)
-        hands, played = observations[:, _HAND].repeat(counts, 0), COUNTS[actions].astype("f4")
+        by_position, by_move = super().compiled_features(obs, counts, actions)
+        hands, played = obs["observation"][:, _HAND].repeat(counts, 0), COUNTS[actions].astype("f4")
         left = _left(torch.from_numpy(hands), torch.from_numpy(played))
         return by_position, by_move | {"left": left.numpy()}
 

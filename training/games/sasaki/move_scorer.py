@@ -1,5 +1,6 @@
 """Sasaki's network. It reads the position once, then scores each legal move by its cards."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from .open_hands import OpenHands
 
 @register_network("move_scorer")
 class MoveScorer(FeatureNetwork):
-    def __init__(self, env: Any, width: int = 128, move_width: int = 48) -> None:
-        super().__init__(env, GAME)
-        self.in_torch = TorchFeatures()
+    def __init__(
+        self, env: Any, width: int = 128, move_width: int = 48, reads_rules: bool = False
+    ) -> None:
+        super().__init__(env, GAME, reads_rules)
+        self.in_torch = TorchFeatures(self.reads_rules)
         self.context = TwoLayers(POSITION.size, width)
         self.advice = nn.Linear(width, move_width, bias=False)
         self.move_in = nn.Linear(MOVE.size, move_width)
@@ -29,19 +32,20 @@ class MoveScorer(FeatureNetwork):
         )
         self.value_head = output_layer(width, 1)
         self.boldness = nn.Parameter(torch.tensor([3.0, -2.0]))
-        if self.extras:
+        if "hands" in self.extras:
             self.open_hands = OpenHands(width, move_width)
 
-    def features(self, observation: Tensor, rows: Tensor, actions: Tensor) -> Features:
+    def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
         doubles = ((actions == RUN) | (actions == STOP)).float()
-        return self.in_torch(observation, rows, actions) | {"doubles": doubles}
+        return self.in_torch(obs["observation"], rows, actions) | {"doubles": doubles}
 
     def compiled_features(
-        self, observations: Array, counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array
     ) -> tuple[dict[str, Array], dict[str, Array]]:
+        observations = obs["observation"]
         position = np.empty((len(counts), POSITION.size), np.float32)
         moves = np.empty((len(actions), MOVE.size), np.float32)
-        write_features(observations, counts, actions, position, moves)
+        write_features(observations, counts, actions, self.reads_rules, position, moves)
         doubles = ((actions == RUN) | (actions == STOP)).astype(np.float32)
         by_position = {"position": position, "stake": observations[:, AT.stake] * 4}
         return by_position, {"moves": moves, "doubles": doubles}

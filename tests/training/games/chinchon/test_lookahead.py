@@ -17,25 +17,36 @@ def outcome(deck, hands):
     return min(map(deck.value, loose)), 7 - min(map(len, loose))
 
 
-def prospects(deck, kept, unseen):
+def prospects(rules, kept, unseen):
+    deck = Deck.of(rules)
     now, after = outcome(deck, [kept]), []
     for draw in unseen:
         hands = [without([*kept, draw], card) for card in [*kept, draw]]
         loose, melded = outcome(deck, hands)
-        closes = any(best_close(deck, hand) for hand in hands)
+        closes = any(best_close(deck, hand, rules) for hand in hands)
         after.append([loose, melded, closes, melded == 7, melded > now[1]])
     return [*np.mean(after, 0), *now]
 
 
-@pytest.mark.parametrize("seed", range(12))
+HOUSES = [
+    {},
+    {"closing": "sum", "close_limit": 10, "faces": "rank"},
+    {"close_limit": 7, "wild_value": 11, "faces": "ten"},
+]
+
+
+@pytest.mark.parametrize("seed", range(18))
 def test_the_prospects_of_each_discard(seed):
-    rules = start("chinchon", deck=(40, 48, 50)[seed % 3], wild_ace=seed % 2 == 0).env.rules
-    table = start("chinchon", seed, contrived_deal(rules, random.Random(seed)), **rules)
+    pack = {"deck": (40, 48, 50)[seed % 3], "wild_ace": seed % 2 == 0}
+    rules = start("chinchon", **pack, **HOUSES[seed // 6]).env.rules
+    table = start(
+        "chinchon", seed, contrived_deal(rules, random.Random(seed)), extras=["house"], **rules
+    )
     view, deck = table.view(), Deck.of(rules)
     cards = in_order([*view["hand"], view["pile"][-1]])
-    found = np.zeros((1, 8, lookahead.PROSPECTS), np.float32)
-    lookahead.write_prospects(lookahead.GAMES, table.observe()["observation"][None], found)
+    seen = table.observe()
+    found = lookahead.prospects_of(seen["observation"][None], seen["house"][None])
     unseen = [card for card in deck.cards if card not in cards + view["pile"]]
     for spot in range(seed % 4, 8, 4):
-        expected = prospects(deck, without(cards, cards[spot]), unseen)
+        expected = prospects(rules, without(cards, cards[spot]), unseen)
         assert found[0, spot] == pytest.approx(expected, abs=1e-4)
