@@ -50,6 +50,8 @@ class Site:
         self._page = rendered("web/play", art, lobby.setup, "web/setup.js")
         self._quick, self._reviews = CapacityLimiter(1), CapacityLimiter(1)
         self._slow = CapacityLimiter(_SLOW_AT_ONCE)
+        # Each thread that makes tables gets a heap of its own, which the process never gives back.
+        self._opening = CapacityLimiter(1)
 
     def app(self, prefix: str) -> Starlette:
         handlers: dict[str, Callable[..., Any]] = {
@@ -109,7 +111,7 @@ class Site:
 
     async def _open(self, asked: dict[str, Any]) -> Any:
         try:
-            table = await _run(self._slow, self._lobby.new_table, asked)
+            table = await _run(self._opening, self._lobby.new_table, asked)
         except InputError:
             raise
         except Exception as error:
