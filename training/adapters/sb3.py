@@ -167,13 +167,16 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         if action_masks is not None:  # a user may forbid more than the rules do
             is_legal = torch.as_tensor(action_masks, device=logits.device).reshape(logits.shape)
             logits = torch.where(is_legal.bool(), logits, -1e9)
-        return Categorical(logits=logits, validate_args=False), values[:, None]
+        # Given the logits, it would take their exp, which on masked ones is many times slower.
+        policy = Categorical(logits.softmax(1), validate_args=False)
+        policy.logits = logits.log_softmax(1)
+        return policy, values[:, None]
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         """For `obs` and any further `action_masks`: the actions, drawn or if `deterministic` the
         likeliest; the values; and the actions' log-probabilities."""
         policy, values = self._run(obs, action_masks)
-        actions = policy.mode if deterministic else policy.sample()
+        actions = policy.mode if deterministic else policy.sample([2])[0]  # one draw is slower
         return actions, values, policy.log_prob(actions)
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> Any:
