@@ -34,6 +34,7 @@ class ParallelGameEnv(AllSeats, OneGame, ParallelEnv):
         super().__init__(game, **settings)
         self._ask_all_seats(state_with_seat)
         self.metadata["is_parallelizable"] = True
+        self._kept_spare = super()._spare()
         self._unfinished = dict.fromkeys(self._seats, False)
 
     @exclusive
@@ -99,6 +100,9 @@ class ParallelGameEnv(AllSeats, OneGame, ParallelEnv):
     def render(self) -> Any:
         """Text, a uint8 [height, width, 3] picture, or None after drawing in the window."""
         return self._renderer.render(self._position_of(self.render_seat), 0)
+
+    def _spare(self) -> Array:
+        return self._kept_spare  # making one would take a fifth of a step
 
     def _read(self, actions: Any) -> Array:
         """[1, seats]."""

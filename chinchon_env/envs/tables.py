@@ -16,6 +16,7 @@ from gymnasium.spaces import Box
 from chinchon_env.core.bits import lowest
 from chinchon_env.core.jit import compiled, kernel
 from chinchon_env.core.layout import Block
+from chinchon_env.core.prefetch import prefetch
 from chinchon_env.core.state import (
     MAX_SEATS,
     WORDS,
@@ -92,9 +93,13 @@ class AllSeats(GameInfo):
         rows = simulator.extra(name, *np.indices(shape, np.int64).reshape(2, -1))
         return rows.reshape(*shape, *rows.shape[1:])
 
+    def _spare(self) -> Array:
+        """One state to work in, which no other thread has."""
+        return np.empty(1, self._game.dtype)
+
     def _write_tables(self, states: Array, vectors: Array, masks: Array) -> None:
         """Write what every seat of these games sees, and may do."""
-        _kernels(self._game).observe(states, np.empty(1, self._game.dtype), vectors, masks)
+        _kernels(self._game).observe(states, self._spare(), vectors, masks)
 
     def _resolve(self, actions: Array, may_forfeit: bool, moves: Array) -> int:
         """Reduce [games, seats] int64 `actions` to the one move that is left to make in each game.
@@ -105,7 +110,7 @@ class AllSeats(GameInfo):
         Returns:
             `NOBODY`; or, with no game changed, the place of the first illegal action.
         """
-        states, spare = self._simulator.states, np.empty(1, self._game.dtype)
+        states, spare = self._simulator.states, self._spare()
         return _kernels(self._game).resolve(states, spare, actions, may_forfeit, moves)
 
     def _refusal(self, row: int, seat: int, action: int | None, where: str = "") -> Exception:
@@ -124,8 +129,8 @@ class AllSeats(GameInfo):
     def _position_of(self, seat: int | None) -> Simulator:
         """A copy of the first game, in which a seat is to act just if it decides in this step."""
         position = self._simulator.select(self._simulator.all[:1])
-        spare = np.empty(1, self._game.dtype)
-        _kernels(self._game).turn_to(position.states, spare, NOBODY if seat is None else seat)
+        seat = NOBODY if seat is None else seat
+        _kernels(self._game).turn_to(position.states, self._spare(), seat)
         return position
 
 
@@ -168,10 +173,15 @@ def _kernels(game: Game) -> _Kernels:
         return not state.over and (count_legal(state) > 1 or is_public(nth_legal(state, 0)))
 
     @compiled
-    def show(state: BaseState, seat: int, vector: Array, mask: Array) -> None:
+    def show(state: BaseState, seat: int, vectors: Array, masks: Array, row: int) -> None:
+        """Writing is most of the work, so it fetches the next game's place as it goes."""
+        vector, mask, width = vectors[row, seat], masks[row, seat], vectors.strides[1]
         vector.fill(0)
+        prefetch(vectors, row + 1, seat * width, seat * width + width // 2)
         observe(state, seat, vector)
+        prefetch(vectors, row + 1, seat * width + width // 2, (seat + 1) * width)
         add_hints(state, seat, vector)
+        prefetch(masks, row + 1, seat * len(mask), (seat + 1) * len(mask))
         mask.fill(0)
         mask[wait] = seat != state.player
         for word in range(WORDS if seat == state.player else 0):
@@ -184,9 +194,9 @@ def _kernels(game: Game) -> _Kernels:
             state = spare[0]
             state.player = state.player if has_decision(state) else NOBODY
             for seat in range(vectors.shape[1]):
-                show(state, seat, vectors[row, seat], masks[row, seat])
+                show(state, seat, vectors, masks, row)
             while passes_on(state):
-                show(state, state.player, vectors[row, state.player], masks[row, state.player])
+                show(state, state.player, vectors, masks, row)
 
     @compiled
     def offender(state: BaseState, actions: Array) -> int:
