@@ -82,9 +82,9 @@ def _deck(size: int, wild_ace: bool = False, faces: int = 0) -> State:
 
 
 # By deck, as the engine has them.
-_PLAIN = [_deck(size) for size in DECKS]
-NEIGHBOURS = np.array([[_neighbours(deck, card) for card in range(CARDS + 1)] for deck in _PLAIN])
 _VALUED = [_deck(size, faces=faces) for faces in range(_FACES) for size in DECKS]
+_PLAIN = _VALUED[: len(DECKS)]
+NEIGHBOURS = np.array([[_neighbours(deck, card) for card in range(CARDS + 1)] for deck in _PLAIN])
 VALUES = np.array([deck.values[:CARDS] * _flags(~deck.wilds) / 10 for deck in _VALUED], np.float32)
 """By scale: 3 x `faces` + the deck. A joker's value is left at 0, and a wild ace's at 1."""
 _IN_DECK = np.array([deck.deck for deck in _PLAIN])

@@ -30,12 +30,13 @@ def prospects(rules, kept, unseen):
 
 HOUSES = [
     {},
+    {},
     {"closing": "sum", "close_limit": 10, "faces": "rank"},
     {"close_limit": 7, "wild_value": 11, "faces": "ten"},
 ]
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_prospects_of_each_discard(seed):
     pack = {"deck": (40, 48, 50)[seed % 3], "wild_ace": seed % 2 == 0}
     rules = start("chinchon", **pack, **HOUSES[seed // 6]).env.rules
