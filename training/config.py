@@ -4,7 +4,7 @@ import math
 import os
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -35,6 +35,7 @@ from .upgrade import config_1_to_2
 FORMAT = 2
 SELF, PAST = "self", "past"
 OPTIMISERS = ("muon", "adam", "adamw")
+DTYPES = ("auto", "float32", "bfloat16")
 MAX_FILE_BYTES = 1_000_000
 MAX_ROLLOUT = 2**20
 MAX_TABLES = MAX_OPPONENTS = 64
@@ -63,8 +64,8 @@ def _name(name: str, value: Any) -> str:
     return plain(as_text(name, value))
 
 
-def _optimiser(name: str, value: Any) -> str:
-    return checks.one_of(name, _name(name, value), OPTIMISERS)
+def _among(names: tuple[str, ...]) -> Callable[[str, Any], str]:
+    return lambda name, value: checks.one_of(name, _name(name, value), names)
 
 
 def _arguments(name: str, value: Any) -> dict[str, Any]:
@@ -159,7 +160,7 @@ class Config(Checked):
     epochs: int = number(1, 1, 100, doc="passes over each rollout, in `horizon` minibatches")
     optimiser: str = checked(
         "muon",
-        _optimiser,
+        _among(OPTIMISERS),
         ", ".join(f"`{o}`" for o in OPTIMISERS),
         doc="[see above](#the-optimiser)",
     )
@@ -173,6 +174,12 @@ class Config(Checked):
     reward_scale: float = real(1, 1e-4, 1e4, doc="a typical deal's reward, and the unit of values")
     # The machine
     device: str = text("cpu", doc="where the network runs: `cpu`, `cuda`, `cuda:1`, `mps`")
+    dtype: str = checked(
+        "auto",
+        _among(DTYPES),
+        ", ".join(f"`{d}`" for d in DTYPES),
+        doc="[what the network computes in](#precision) while it trains",
+    )
     threads: int = number(1, 1, 256, doc="torch's threads, on each rank")
     # Keeping track
     monitor: str = checked(

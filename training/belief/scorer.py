@@ -16,7 +16,7 @@ from chinchon_env.errors import InputError
 from chinchon_env.spec.game import Game
 
 from ..kits import kit_of
-from ..networks.base import TwoLayers, output_layer
+from ..networks.layers import TwoLayers, output_layer
 
 Array = np.ndarray
 _WIDTH = 32

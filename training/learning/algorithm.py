@@ -11,8 +11,10 @@ from torch import Tensor, nn
 from chinchon_env.errors import InputError
 
 from ..config import Config
-from ..networks.decisions import Decisions, Recording
+from ..networks.batches import Recording, minibatch
+from ..networks.decisions import Decisions
 from ..networks.model import Model
+from ..networks.registry import is_ours
 from ..seeds import Learnt
 from .collector import Collector
 from .distributed import Distributed
@@ -68,6 +70,8 @@ class Algorithm(nn.Module):
         """The evaluation deals among what it reads."""
         self.carried_over: Decisions | None = None
         """Decisions whose targets were not yet known. The next rollout begins with them."""
+        self._pads = is_ours(self) and self.model.takes_padding
+        self._weights: Tensor | None = None  # of the rows of a padded minibatch, in a mean
         self._latest: Rollout | None = None
         self._uncounted = 0  # of the latest rollout's decisions
         self.begin_update(0, 0.0, np.random.default_rng(0))
@@ -116,7 +120,8 @@ class Algorithm(nn.Module):
             recording.add(waiting)
         self.eval()
         with torch.no_grad(), collector.clock("policy"):
-            for batch in collector.play(self.updates, self.rng, self.needs):
+            into = recording if self._pads else None
+            for batch in collector.play(self.updates, self.rng, self.needs, into):
                 batch["choice"] = self.act(batch)
                 recording.add(batch)
         self.train()
@@ -147,12 +152,16 @@ class Algorithm(nn.Module):
         for _ in range(self.config.epochs if count else 0):
             assert rollout is not None
             for rows in rollout.parts(ready, count, self.rng, whole=self.model.is_recurrent):
-                yield rollout.decisions.select(rows)
+                if self._pads:
+                    batch = minibatch(rollout.decisions, rows)
+                    self._weights = batch["weight"]
+                yield batch if self._pads else rollout.decisions.select(rows)
+        self._weights = None
 
     def descend(self, loss: Tensor) -> None:
-        """One step down the gradient of `loss`, averaged over the ranks."""
+        """One step down the gradient of the mean of `loss`, averaged over the ranks."""
         weights = [weight for optimiser in self._optimisers for weight in optimiser.weights]
-        gradients = iter(torch.autograd.grad(loss, weights, allow_unused=True))
+        gradients = iter(torch.autograd.grad(self._mean(loss), weights, allow_unused=True))
         for optimiser in self._optimisers:
             own = [next(gradients) for _ in optimiser.weights]
             if any(gradient is not None for gradient in own):
@@ -161,15 +170,17 @@ class Algorithm(nn.Module):
     def log(self, **measures: Tensor | float) -> None:
         """Add `measures` to this update's metrics, each as the mean of all that it is given."""
         for name, value in measures.items():
-            self._logged[name].append(
-                torch.as_tensor(value).detach().float().mean().to(self._distributed.device)
-            )
+            mean = self._mean(torch.as_tensor(value).detach().float())
+            self._logged[name].append(mean.to(self._distributed.device))
+
+    def _mean(self, values: Tensor) -> Tensor:
+        return values.mean() if self._weights is None or not values.ndim else values @ self._weights
 
     def new_model(self) -> Model:
         """Another network of the same kind, with the present weights of `model`."""
         other = Model.build(self.config)
         other.network.load_state_dict(self.model.network.state_dict())
-        other.hooks.value_unit = self.model.hooks.value_unit
+        other.hooks.value_unit, other.dtype = self.model.hooks.value_unit, self.model.dtype
         other.memory_column = f"memory_{self._models}"
         self._models += 1
         return other
@@ -211,9 +222,8 @@ class Algorithm(nn.Module):
         optimisers = []
         for group in groups:
             if weights := [w for w in group if w.requires_grad and w not in taken]:
-                optimisers.append(
-                    Optimiser(self.config.optimiser, weights, self, self.config.max_grad_norm)
-                )
+                kind, max_norm = self.config.optimiser, self.config.max_grad_norm
+                optimisers.append(Optimiser(kind, weights, self, max_norm, self.model.dtype))
                 taken.update(weights)
         if not optimisers:
             raise InputError(f"{self.model.name} has no weights to train")

@@ -11,6 +11,7 @@ from chinchon_env.agents.runner import Runner
 from chinchon_env.simulator import Simulator
 
 from ..config import Config
+from ..networks.batches import Recording
 from ..networks.decisions import Decisions
 from ..networks.model import Model
 from ..seeds import training_episodes
@@ -44,7 +45,11 @@ class Collector:
         self.ledger = Ledger(self.simulator)
 
     def play(
-        self, updates: int, rng: np.random.Generator, needs: tuple[str, ...]
+        self,
+        updates: int,
+        rng: np.random.Generator,
+        needs: tuple[str, ...],
+        into: Recording | None = None,
     ) -> Iterator[Decisions]:
         """Make `horizon` moves in every game. The caller sets each batch's `choice` as it comes."""
         self.pool.renew(updates, self.runner.lineup, rng)
@@ -56,14 +61,16 @@ class Collector:
                 actions, is_own = np.empty_like(rows), self.runner.to_act(rows) == LEARNER
                 if len(own := rows[is_own]):
                     is_idle = False
-                    yield (batch := self.decisions(own, needs))
-                    actions[own] = batch.actions.cpu().numpy()
+                    yield (batch := self.decisions(own, needs, into))
+                    actions[own] = batch.played()
                 with self.clock("engine and opponents"):
                     self.runner.move(own, actions[own])
                     actions[~is_own] = self.runner.turn(rows[~is_own])
                     self._after(actions, needs)
 
-    def decisions(self, rows: Array, needs: tuple[str, ...]) -> Decisions:
+    def decisions(
+        self, rows: Array, needs: tuple[str, ...], into: Recording | None = None
+    ) -> Decisions:
         """Those that the seats to act in `rows` must now make."""
         simulator = self.simulator
         with self.clock("engine and opponents"):
@@ -72,7 +79,7 @@ class Collector:
         columns["episode"] = simulator.states["episode"][rows]
         if "state" in needs:
             columns["state"] = simulator.global_state(rows)
-        return self._model.prepare(self.inputs(simulator, rows, seen), **columns)
+        return self._model.prepare(self.inputs(simulator, rows, seen), into, **columns)
 
     def start(self, rows: Array, episodes: Array) -> None:
         """Deal these `episodes`, and seat the learner and an opponent at each."""

@@ -1,5 +1,6 @@
 """All that changes during training: the algorithm with its networks, the opponents, the games."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -12,8 +13,10 @@ from chinchon_env.agents.resolve import AgentSource
 from chinchon_env.errors import InputError
 
 from ..config import Config
+from ..devices import has_bfloat16
 from ..networks.decisions import Decisions
 from ..networks.model import Model
+from ..networks.registry import is_ours
 from ..networks.trial import require_room, try_model
 from ..seeds import derive, learnt_from
 from ..storage.checkpoint import Checkpoint, encode_checkpoint
@@ -28,6 +31,21 @@ from .saved_games import restore_games, save_games
 
 _WEIGHTS, _MOVES, _DROPOUT = range(3)
 _NETWORK = "algorithm.model.network."
+
+
+def _dtype_for(model: Model) -> torch.dtype:
+    """`auto` keeps float32 for a user's network, which may not bear less, and for a memory."""
+    if model.config.dtype != "auto":
+        return getattr(torch, model.config.dtype)
+    return torch.bfloat16 if model.takes_padding and has_bfloat16(model.device) else torch.float32
+
+
+def _warn_if_emulated(device: torch.device) -> None:
+    if not has_bfloat16(device):
+        logging.getLogger(__name__).warning(
+            "dtype is bfloat16, which this %s only emulates: training will be several times slower "
+            "than with dtype=auto", device.type.upper(),
+        )  # fmt: skip
 
 
 class Snapshot(NamedTuple):
@@ -58,6 +76,11 @@ class Learner:
             if start:
                 start.load_into(self.model)
             try_model(self.model.eval())
+            self.model.dtype = _dtype_for(self.model)
+            if self.model.dtype != torch.float32 and not is_ours(self.model.network):
+                try_model(self.model)
+            if runs_here and distributed.leads and config.dtype == "bfloat16":
+                _warn_if_emulated(distributed.device)
             if runs_here:
                 require_room(self.model)
             pool = OpponentPool(config, sources, self.model)

@@ -85,7 +85,9 @@ class RunLogger:
     def _monitor(self) -> Line:
         learner, config = self._learner, self._learner.config
         game, options = learner.model.game, config.options()[0]
-        policy = partial(Policy, learner.model, sample=learner.algorithm.draws_moves)
+        policy = partial(
+            Policy, learner.model.sharing_weights(), sample=learner.algorithm.draws_moves
+        )
         against = learner.sources[config.monitor]
         match_up = MatchUp(AgentSource("the learner", "checkpoint", policy), against)
         arena = Arena(game, options, [match_up], config.seed, first_episode=MONITORING)

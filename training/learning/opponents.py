@@ -13,7 +13,7 @@ from chinchon_env.envs.aec import seat_agent
 from chinchon_env.simulator import Observations, Simulator
 
 from ..config import PAST, SELF, Config
-from ..networks.decisions import Decisions
+from ..networks.batches import Recording
 from ..networks.model import Model
 from ..storage.tensors import load_state, under
 
@@ -27,17 +27,19 @@ class PastSelf:
 
     name, is_watchful = PAST, False
 
-    def __init__(self, config: Config, device: torch.device, born: int) -> None:
+    def __init__(self, learner: Model, born: int) -> None:
         with torch.random.fork_rng(devices=[]):
-            self.model = Model.build(config).to(device).eval().requires_grad_(False)
+            self.model = Model.build(learner.config).to(learner.device).eval().requires_grad_(False)
+        self.model.network.load_state_dict(learner.network.state_dict())
+        self.model.dtype = learner.dtype
         self.born, self.has_memory = born, "slot" in self.model.extras
         self.inputs = Inputs(self.model.env, self.model)
         self.rng = np.random.default_rng(0)
 
     def act(self, simulator: Simulator, rows: Array, seen: Observations) -> Array:
-        decisions: Decisions = self.model.prepare(self.inputs(simulator, rows, seen))
+        decisions = self.model.prepare(self.inputs(simulator, rows, seen), Recording())
         decisions["choice"] = self.model.step(decisions)[0].sample(self.rng)
-        return decisions.actions.cpu().numpy()
+        return decisions.played()
 
 
 class OpponentPool:
@@ -47,7 +49,7 @@ class OpponentPool:
     """
 
     def __init__(self, config: Config, sources: Mapping[str, AgentSource], model: Model) -> None:
-        self._config, self._model, names = config, model, config.other_agents()
+        self._model, names = model, config.other_agents()
         self._agents = [
             seat_agent(sources[n], model.game, config.options()[0], config.seed, i)
             for i, n in enumerate(names)
@@ -60,7 +62,7 @@ class OpponentPool:
         weights = np.array(list(config.opponents.values()))
         self._bounds = (weights / weights.sum()).cumsum()[:-1]
         if PAST in config.opponents:
-            self._add_past_self(0)
+            self.past.append(PastSelf(model, 0))
 
     @property
     def players(self) -> list[Player]:
@@ -83,16 +85,12 @@ class OpponentPool:
             if is_renewed and not agent.has_memory:  # so that there is no stream to save
                 agent.reseed(int(rng.integers(2**63)))
         if self.past and updates >= self.past[-1].born + _UPDATES_A_SNAPSHOT:
-            self._add_past_self(updates)
+            self.past.append(PastSelf(self._model, updates))
         while len(self.past) > _SNAPSHOTS and not (lineup == self.first_past).any():
             del self.past[0]
             lineup -= lineup > self.first_past
         for past in self.past:
             past.rng = rng
-
-    def _add_past_self(self, born: int) -> None:
-        self.past.append(PastSelf(self._config, self._model.device, born))
-        self.past[-1].model.network.load_state_dict(self._model.network.state_dict())
 
     def save(self) -> dict[str, Tensor]:
         tensors = {"born": torch.tensor([past.born for past in self.past], dtype=torch.int64)}
@@ -106,7 +104,7 @@ class OpponentPool:
             return
         self.past.clear()
         for place, born in enumerate(tensors["born"].tolist() or [0]):
-            self._add_past_self(born)
+            self.past.append(PastSelf(self._model, born))
             if (flat := tensors.get(f"{place}.flat")) is not None:  # as format 1 has it
                 parameters = self.past[-1].model.parameters()
                 nn.utils.vector_to_parameters(flat.to(self._model.device), parameters)

@@ -15,6 +15,7 @@ from chinchon_env.core.jit import kernel
 from chinchon_env.simulator import Simulator
 
 from ..networks.decisions import Decisions
+from ..networks.padding import FEWEST_ROWS, step_at
 
 Array = np.ndarray
 LAST, UNKNOWN = -1, -2
@@ -136,8 +137,16 @@ class Rollout:
             slots, units = np.unique(self["slot"].cpu().numpy()[rows], return_inverse=True)
             part_of = (rng.permutation(len(slots)) % count)[units]
         else:
-            part_of = rng.permutation(len(rows)) % count
+            part_of = rng.permutation(np.repeat(np.arange(count), _sizes(len(rows), count)))
         return (rows[part_of == part] for part in range(count))
+
+
+def _sizes(total: int, count: int) -> Array:
+    """Of nearly equal parts. If they are large, all but the last fill a fixed size."""
+    step = step_at(total // count) if total // count >= FEWEST_ROWS else 1
+    return np.diff(
+        (np.arange(count) * total / count / step).round().astype(int) * step, append=total
+    )
 
 
 @kernel

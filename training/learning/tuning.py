@@ -1,6 +1,7 @@
 """Setting the process up for training."""
 
 import ctypes
+import mmap
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,16 @@ from contextlib import contextmanager
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
+_MADV_HUGEPAGE, _HUGE_STRETCH = 14, 2**29
+
+
+def _ask_for_huge_pages(libc: ctypes.CDLL) -> None:
+    """For the heap's next stretch, which takes no memory until it is used."""
+    libc.malloc.restype = ctypes.c_void_p
+    if block := libc.malloc(ctypes.c_size_t(_HUGE_STRETCH)):
+        start = ctypes.c_void_p(block - block % mmap.PAGESIZE)
+        libc.madvise(start, ctypes.c_size_t(_HUGE_STRETCH), _MADV_HUGEPAGE)
+        libc.free(ctypes.c_void_p(block))
 
 
 @contextmanager
@@ -20,6 +31,7 @@ def tuned_for_training(threads: int) -> Iterator[None]:
     if libc:
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+        _ask_for_huge_pages(libc)
     try:
         yield
     finally:

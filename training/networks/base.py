@@ -15,10 +15,18 @@ from chinchon_env.spec.game import Game
 from chinchon_env.spec.info import game_of
 
 from .decisions import Decisions
+from .layers import TwoLayers, silent_layer
+from .padding import FEWEST_ROWS, padded
 
 Array = np.ndarray
 Features = dict[str, Tensor]
+Empty = Callable[..., Array]
 OTHER_SEATS = MAX_SEATS - 1
+
+
+def new_input(name: str, shape: tuple[int, ...], by_move: bool = False) -> Array:
+    """An `Empty`: it gives the float32 array that a feature is to be written into."""
+    return np.empty(shape, np.float32)
 
 
 class FeatureNetwork(nn.Module):
@@ -69,7 +77,7 @@ class FeatureNetwork(nn.Module):
         raise NotImplementedError
 
     def compiled_features(
-        self, obs: Mapping[str, Array], counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         """The same, from each position's number of moves: those by position, and those by move."""
         raise NotImplementedError
@@ -81,11 +89,13 @@ class FeatureNetwork(nn.Module):
     def forward(self, obs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         observation, mask = obs["observation"], obs["action_mask"]
         read = {key: obs[key] for key in self._kinds if key in obs}
-        if self._suit_compiled_code(read):
+        if is_compiled := self._suit_compiled_code(read):
             arrays = {key: tensor.contiguous().numpy() for key, tensor in read.items()}
             moves = Decisions.of_masks(arrays["action_mask"])
             rows, actions = moves.rows, moves.moves["action"]
-            parts = self.compiled_features(arrays, moves["legal"].numpy(), actions.numpy())
+            parts = self.compiled_features(
+                arrays, moves["legal"].numpy(), actions.numpy(), new_input
+            )
             features = {key: torch.from_numpy(part[key]) for part in parts for key in part}
         else:
             rows, actions = (mask != 0).nonzero().unbind(1)
@@ -93,7 +103,11 @@ class FeatureNetwork(nn.Module):
         if "hands" in self.extras:
             by_position, by_move = self.open_hands(observation, obs["hands"], rows, actions)
             features |= by_position | by_move
-        logits, values = self.score(features, rows)
+        if is_compiled and len(mask) >= FEWEST_ROWS:
+            logits, values = self.score({k: padded(v) for k, v in features.items()}, padded(rows))
+            logits, values = logits[: len(rows)], values[: len(mask)]
+        else:
+            logits, values = self.score(features, rows)
         return logits.new_zeros(mask.shape).index_put_((rows, actions), logits), values
 
     def _suit_compiled_code(self, obs: Features) -> bool:
@@ -127,20 +141,6 @@ class VectorNetwork(nn.Module):
         return self.body(obs["observation"], hands)
 
 
-class TwoLayers(nn.Sequential):
-    def __init__(self, inputs: int, width: int) -> None:
-        relu = nn.ReLU(inplace=True)
-        super().__init__(nn.Linear(inputs, width), relu, nn.Linear(width, width), relu)
-
-    def forward(self, inputs: Tensor, added: Tensor | None = None) -> Tensor:
-        """Anything `added` joins the first layer's sums."""
-        first, *others = self
-        hidden = first(inputs) if added is None else first(inputs) + added
-        for layer in others:
-            hidden = layer(hidden)
-        return hidden
-
-
 class Constants(nn.Module):
     """Arrays that follow a network to its device, but not into a checkpoint."""
 
@@ -167,21 +167,6 @@ def laid_out(layout: Layout, **parts: Tensor) -> Tensor:
 def blocks_of(observations: Tensor, layout: Layout) -> Callable[[str], Tensor]:
     """A function that gives a block of n `observations` by its name."""
     return lambda name: observations[:, layout.blocks[name].slice]
-
-
-def output_layer(inputs: int, outputs: int) -> nn.Linear:
-    """It starts near zero, so that the first policy is nearly uniform."""
-    layer = nn.Linear(inputs, outputs)
-    nn.init.normal_(layer.weight, std=0.01)
-    nn.init.zeros_(layer.bias)
-    return layer
-
-
-def silent_layer(inputs: int, outputs: int) -> nn.Linear:
-    """It starts at zero, so that a trained network plays as before when it is given this one."""
-    layer = nn.Linear(inputs, outputs, bias=False)
-    nn.init.zeros_(layer.weight)
-    return layer
 
 
 def of_all_others(hands: Tensor) -> Tensor:

@@ -32,6 +32,7 @@ class Decisions:
 
     def __init__(self, columns: dict[str, Tensor], moves: dict[str, Tensor]) -> None:
         self.columns, self.moves = columns, moves
+        self.dummies = 0, 0  # decisions and moves, at the end
 
     @classmethod
     def of_masks(cls, masks: Array) -> Self:
@@ -48,13 +49,20 @@ class Decisions:
         )
 
     def __len__(self) -> int:
-        return len(self.columns["legal"])
+        return self.columns["legal"].shape[0]
 
     def __getitem__(self, name: str) -> Tensor:
         return self.columns[name]
 
     def __setitem__(self, name: str, column: Tensor | Array) -> None:
         self.columns[name] = torch.as_tensor(column, device=self.device)
+
+    @property
+    def real(self) -> tuple[int, int]:
+        return len(self) - self.dummies[0], len(self.moves["action"]) - self.dummies[1]
+
+    def played(self) -> Array:
+        return self.actions.cpu().numpy()[: self.real[0]]
 
     @property
     def device(self) -> torch.device:
@@ -64,6 +72,10 @@ class Decisions:
     @property
     def inputs(self) -> dict[str, Tensor]:
         """What the network reads: `obs`, or for our scorers, their features."""
+        stored = self.stored_inputs().items()
+        return {key: v.float() if v.dtype == torch.bfloat16 else v for key, v in stored}
+
+    def stored_inputs(self) -> dict[str, Tensor]:
         both = (self.columns | self.moves).items()
         return {key.removeprefix(INPUT): value for key, value in both if key.startswith(INPUT)}
 
@@ -83,20 +95,22 @@ class Decisions:
         return self.moves["action"][self.starts + self["choice"]]
 
     @cached_property
-    def _spans(self) -> tuple[Array, Array]:
-        """Each decision's number of moves, and where they end. The host asks the device once."""
+    def spans(self) -> tuple[Array, Array]:
+        # Each decision's number of moves, and where they end. The host asks the device once.
         counts = self["legal"].cpu().numpy()
         return counts, counts.cumsum()
 
     def moves_of(self, rows: Tensor) -> Tensor:
         """Both are on the host."""
-        counts, ends = (each[rows.numpy()] for each in self._spans)
+        counts, ends = (each[rows.numpy()] for each in self.spans)
         return torch.from_numpy(np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum()))
 
     def select(self, rows: Tensor | Array) -> Self:
         """A copy of the decisions numbered `rows`."""
         rows = torch.as_tensor(rows, device="cpu")
-        rows, moves = sent([rows, self.moves_of(rows)], self.device)
+        return self.at(*sent([rows, self.moves_of(rows)], self.device))
+
+    def at(self, rows: Tensor, moves: Tensor) -> Self:
         return type(self)(
             {key: column.index_select(0, rows) for key, column in self.columns.items()},
             {key: column.index_select(0, moves) for key, column in self.moves.items()},
@@ -104,41 +118,11 @@ class Decisions:
 
     def to(self, device: torch.device) -> Self:
         """The same decisions on a `device`."""
-        there = iter(sent([*self.columns.values(), *self.moves.values()], device))
-        parts = self.columns, self.moves
-        return type(self)(*({key: next(there) for key in part} for part in parts))
+        return self.holding(sent([*self.columns.values(), *self.moves.values()], device))
 
-
-class Recording:
-    """Decisions laid end to end as they are made, while they are still in the CPU's cache."""
-
-    def __init__(self, rows: int) -> None:
-        """About so many are to come."""
-        self._expected, self.rows, self._moves = rows, 0, 0
-        self._columns: dict[str, Tensor] = {}
-        self._by_move: dict[str, Tensor] = {}
-
-    def add(self, part: Decisions) -> None:
-        if len(part):
-            growth = max(self._expected / (self.rows + len(part)), 1) * 1.25
-            self.rows = _append(part.columns, self._columns, self.rows, growth)
-            self._moves = _append(part.moves, self._by_move, self._moves, growth)
-
-    def decisions(self) -> Decisions:
-        columns = {name: rows[: self.rows] for name, rows in self._columns.items()}
-        return Decisions(
-            columns, {name: rows[: self._moves] for name, rows in self._by_move.items()}
-        )
-
-
-def _append(new: dict[str, Tensor], kept: dict[str, Tensor], start: int, growth: float) -> int:
-    for name, rows in new.items():
-        end, old = start + len(rows), kept.get(name, rows[:0])
-        if end > len(old):
-            kept[name] = rows.new_empty(int(end * growth), *rows.shape[1:])
-            kept[name][:start] = old[:start]
-        kept[name][start:end] = rows
-    return end
+    def holding(self, tensors: Sequence[Tensor]) -> Self:
+        given, parts = iter(tensors), (self.columns, self.moves)
+        return type(self)(*({key: next(given) for key in part} for part in parts))
 
 
 class LegalPolicy:

@@ -5,7 +5,8 @@ from typing import Any
 from torch import Tensor
 
 from . import register_network
-from .base import VectorNetwork, output_layer
+from .base import VectorNetwork
+from .layers import output_layer
 
 
 @register_network("mlp")

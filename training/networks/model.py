@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -18,9 +19,12 @@ from chinchon_env.spec.registry import find_game
 
 from ..config import Config
 from . import NETWORKS
-from .base import FeatureNetwork
+from .base import Empty, FeatureNetwork, new_input
+from .batches import Recording, stored_as
 from .decisions import INPUT, Decisions, LegalPolicy
+from .padding import FEWEST_ROWS, padded
 from .plain import Hooks
+from .registry import is_ours
 
 Array = np.ndarray
 
@@ -50,6 +54,7 @@ class Model(nn.Module):
 
     Attributes:
         network: the user's module, or one of ours.
+        dtype: what it computes in. Its weights and outputs are always in float32.
     """
 
     memories: Tensor
@@ -68,7 +73,8 @@ class Model(nn.Module):
             raise InputError(f"{self.name}: {error}") from None
         self.extras = tuple(dict.fromkeys(self.reads + RUNNER_EXTRAS * self.is_recurrent))
         self.hooks = Hooks.on(network) or Hooks(network, self.game, config, self.reads)
-        self.memory_column = "memory"
+        self.memory_column, self.dtype = "memory", torch.float32
+        self.takes_padding = is_ours(network) and not self.is_recurrent
         self.register_buffer("memories", torch.zeros(0))  # by slot, for `step`
 
     @classmethod
@@ -79,7 +85,7 @@ class Model(nn.Module):
         return cls(network, env, config)
 
     def sharing_weights(self) -> "Model":
-        """The same network, with memories of its own."""
+        """The same network, in float32 and with memories of its own."""
         return Model(self.network, self.env, self.config).to(self.device)
 
     @property
@@ -94,30 +100,48 @@ class Model(nn.Module):
         """What learning asks of a runner: the network's extras, and whose each decision is."""
         return SimpleNamespace(extras=self.extras + RUNNER_EXTRAS)
 
-    def prepare(self, obs: Mapping[str, Array], **columns: Array) -> Decisions:
-        """What the network needs of n rows of `obs`, and any further `columns`, on its device."""
-        observations, masks = obs["observation"], obs["action_mask"]
+    def prepare(
+        self, obs: Mapping[str, Array], into: Recording | None = None, **columns: Array
+    ) -> Decisions:
+        """What the network needs of n rows of `obs`, and any further `columns`, on its device.
+
+        As the next batch of a recording, they get dummies, if the network `takes_padding`.
+        """
+        observations, masks, device = obs["observation"], obs["action_mask"], self.device
         if self.hooks.unseen:
             observations = observations.copy()
             for block in self.hooks.unseen:
                 observations[:, block] = 0
-        decisions = Decisions.of_masks(masks)
+        decisions, dtype = Decisions.of_masks(masks), torch.float32
+        if into := into if self.takes_padding else None:
+            into.expect(len(decisions))
         inputs = {"observation": observations, "action_mask": masks}
+        extras = {name: obs[name] for name in self.reads}
         if self._has_compiled_features():
-            legal = decisions["legal"].numpy(), decisions.moves["action"].numpy()
-            inputs, by_move = self.network.compiled_features({**obs, **inputs}, *legal)  # type: ignore[operator]
-            decisions.moves |= {INPUT + k: torch.from_numpy(v) for k, v in by_move.items()}
-            if "hands" in self.reads:
-                given = map(torch.as_tensor, (observations, obs["hands"]))
-                moves = decisions.rows, decisions.moves["action"]
-                of_hands, by_move = self.network.open_hands(*given, *moves)  # type: ignore[operator]
-                inputs |= of_hands
-                decisions.moves |= {INPUT + key: rows for key, rows in by_move.items()}
-        for name, rows in (inputs | {name: obs[name] for name in self.reads}).items():
-            decisions[INPUT + name] = rows
+            if self.takes_padding:  # our own read the extras only through their features
+                dtype, extras = self.dtype, {}
+            is_in_place = device.type == "cpu" and dtype == torch.float32
+            empty = into.empty if into and is_in_place else new_input
+            inputs = self._features({**obs, **inputs}, decisions, empty)
+        decisions.columns |= {INPUT + k: torch.as_tensor(v) for k, v in (inputs | extras).items()}
         for name, rows in ({key: obs[key] for key in obs.keys() & RUNNER_EXTRAS} | columns).items():
             decisions[name] = rows
-        return decisions.to(self.device)
+        if into:
+            return into.padded(decisions, device, dtype)
+        named = (*decisions.columns.items(), *decisions.moves.items())
+        return decisions.holding([v.to(stored_as(k, v, dtype)) for k, v in named]).to(device)
+
+    def _features(self, obs: dict[str, Array], decisions: Decisions, empty: Empty) -> Any:
+        """Gives those by position, and adds those by move to the `decisions`."""
+        network: Any = self.network
+        counts, actions = decisions["legal"], decisions.moves["action"]
+        found, by_move = network.compiled_features(obs, counts.numpy(), actions.numpy(), empty)
+        if "hands" in self.reads:
+            given = (torch.as_tensor(obs[key]) for key in ("observation", "hands"))
+            more = network.open_hands(*given, decisions.rows, actions)
+            found, by_move = found | more[0], by_move | more[1]
+        decisions.moves |= {INPUT + key: torch.as_tensor(rows) for key, rows in by_move.items()}
+        return found
 
     @torch.no_grad()
     def step(self, decisions: Decisions) -> tuple[LegalPolicy, Tensor]:
@@ -135,12 +159,14 @@ class Model(nn.Module):
     @torch.no_grad()
     def infer(self, obs: dict[str, Array]) -> dict[str, Array]:
         """For a `Policy`, which keeps the memories itself. Doubles hold those of any dtype."""
-        decisions, memory = self.prepare(obs), None
+        gains = len(obs["action_mask"]) >= FEWEST_ROWS or self.device.type != "cpu"
+        decisions, memory = self.prepare(obs, Recording() if gains else None), None
         if self.is_recurrent:
             memory = torch.from_numpy(obs["memory"]).to(self.initial_memory(1))
         logits, values, memory = self._run(decisions, memory)
         chances = LegalPolicy(logits, decisions).log_probs.exp()
-        chances, values = torch.cat([chances, values]).cpu().split([len(logits), len(values)])
+        both, (count, moves) = torch.cat([chances, values]).cpu(), decisions.real
+        chances, values = both[:moves], both[len(logits) :][:count]
         self._require_numbers(chances, values)
         probs = np.zeros(obs["action_mask"].shape, np.float32)
         probs[obs["action_mask"] != 0] = chances.numpy()
@@ -153,7 +179,7 @@ class Model(nn.Module):
     def _decide(
         self, decisions: Decisions, memory: Tensor | None
     ) -> tuple[LegalPolicy, Tensor, Any]:
-        logits, values, memory = self._run(decisions, memory)
+        logits, values, memory = self._run(decisions, memory, self.takes_padding)
         policy = LegalPolicy(logits, decisions)
         if logits.is_cpu:  # a device would be waited for, so there the update's checks find it
             self._require_numbers(policy.log_probs, values)
@@ -165,8 +191,11 @@ class Model(nn.Module):
 
     def forward(self, decisions: Decisions) -> tuple[LegalPolicy, Tensor]:
         """For learning. A recurrent network runs along each seat's decisions, in their order."""
-        run = self._through_time(decisions) if self.is_recurrent else self._run(decisions, None)
-        return LegalPolicy(run[0], decisions), run[1]
+        if self.is_recurrent:
+            logits, values = self._through_time(decisions)
+        else:
+            logits, values, _ = self._run(decisions, None, self.takes_padding)
+        return LegalPolicy(logits, decisions), values
 
     def _through_time(self, decisions: Decisions) -> tuple[Tensor, Tensor]:
         slots, order = decisions["slot"].cpu().sort(stable=True)
@@ -183,26 +212,44 @@ class Model(nn.Module):
         rows, moves, logits, values = map(torch.cat, zip(*steps, strict=True))
         return logits[moves.argsort()], values[rows.argsort()]
 
-    def _run(self, decisions: Decisions, memory: Tensor | None) -> tuple[Tensor, Tensor, Any]:
-        """The logits of the legal moves, the values, and the next memory."""
-        unit = self.hooks.value_unit
-        if self._has_compiled_features():
-            logits, values = self.network.score(decisions.inputs, decisions.rows)  # type: ignore[operator]
-            return logits, values * unit, None
-        count, width = len(decisions), len(self.game.actions)
-        shapes = {"logits": (count, width), "values": (count,)}
-        inputs = self.hooks.bare(decisions.inputs)
+    def precision(self) -> AbstractContextManager[Any]:
+        """Within it, matrix products are in `dtype`."""
+        is_full = self.dtype == torch.float32
+        return nullcontext() if is_full else torch.autocast(self.device.type, self.dtype)
+
+    def _run(
+        self, decisions: Decisions, memory: Tensor | None, pads: bool = False
+    ) -> tuple[Tensor, Tensor, Any]:
+        """The logits of the legal moves, the values, and the next memory.
+
+        With `pads`, the network gets fixed sizes even if the `decisions` came without dummies.
+        """
+        inputs, rows, actions = decisions.stored_inputs(), decisions.rows, decisions.moves["action"]
+        if pads:
+            inputs = {key: padded(each) for key, each in inputs.items()}
+            rows, actions = padded(rows), padded(actions)
+        with self.precision():
+            if self._has_compiled_features():
+                logits, values = self.network.score(inputs, rows)  # type: ignore[operator]
+            else:
+                if memory is not None:
+                    is_first = decisions["first"].view(-1, *[1] * (memory.ndim - 1))
+                    memory = torch.where(is_first, self.initial_memory(len(memory)), memory)
+                logits, values, memory = self._call(inputs, memory)
+                logits = logits.flatten().index_select(0, rows * logits.shape[1] + actions)
+        if len(rows) > len(decisions.rows) or len(values) > len(decisions):
+            logits, values = logits[: len(decisions.rows)], values[: len(decisions)]
+        return logits.float(), values.float() * self.hooks.value_unit, memory
+
+    def _call(self, inputs: dict[str, Tensor], memory: Tensor | None) -> tuple[Tensor, Tensor, Any]:
+        count = len(inputs["action_mask"])
+        shapes = {"logits": (count, len(self.game.actions)), "values": (count,)}
         if memory is None:
-            outputs = self.network(inputs)
-        else:
-            is_first = decisions["first"].view(-1, *[1] * (memory.ndim - 1))
-            memory = torch.where(is_first, self.initial_memory(count), memory)
-            outputs, shapes["memory"] = self.network(inputs, memory), tuple(memory.shape)
-        self._check(outputs, shapes)
-        logits = (
-            outputs[0].flatten().index_select(0, decisions.rows * width + decisions.moves["action"])
-        )
-        return logits.float(), outputs[1].float() * unit, outputs[-1]
+            self._check(outputs := self.network(self.hooks.bare(inputs)), shapes)
+            return outputs[0], outputs[1], None
+        outputs = self.network(self.hooks.bare(inputs), memory)
+        self._check(outputs, shapes | {"memory": tuple(memory.shape)})
+        return outputs[0], outputs[1], outputs[2].to(memory.dtype)
 
     def _has_compiled_features(self) -> bool:
         """A subclass of ours with a `forward` of its own is run like any other network."""

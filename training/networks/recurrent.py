@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from . import register_network
-from .base import VectorNetwork, output_layer
+from .base import VectorNetwork
+from .layers import output_layer
 
 
 @register_network("recurrent")

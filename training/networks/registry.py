@@ -74,3 +74,8 @@ class Registry:
             cause = error if isinstance(error, ValueError | OSError) else repr(error)
             given = f" with {brief(dict(arguments))}" if arguments else ""
             raise InputError(f"the {self._noun} {name!r} cannot be made{given}: {cause}") from error
+
+
+def is_ours(instance: object) -> bool:
+    """Whether its very class is built in, and not a user's subclass of one."""
+    return type(instance).__module__.partition(".")[0] == __name__.partition(".")[0]

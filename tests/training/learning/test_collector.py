@@ -81,7 +81,7 @@ def test_every_decision_is_learnt_from_once_and_forced_ones_are_not_made(tiny, a
     learner, learnt = learner_for(tiny("sasaki", algorithm=algorithm)), []
 
     def note(model, inputs):
-        batch = inputs[0]
+        batch = inputs[0].select(np.arange(inputs[0].real[0]))
         assert batch["legal"].min() > 1
         learnt.extend(zip(batch["episode"].tolist(), batch["turn"].tolist(), strict=True))
 
@@ -95,7 +95,7 @@ def test_every_decision_is_learnt_from_once_and_forced_ones_are_not_made(tiny, a
 def test_decisions_that_are_dropped_in_a_long_deal_are_not_counted(tiny):
     config = tiny(algorithm="dmc", games=4, rules={"close_limit": 0, "wild_ace": False})
     learner, learnt = learner_for(config), []
-    learner.model.register_forward_pre_hook(lambda _, inputs: learnt.append(len(inputs[0])))
+    learner.model.register_forward_pre_hook(lambda _, inputs: learnt.append(inputs[0].real[0]))
     counted = sum(learner.improve()[0] for _ in range(30))
     assert 0 < sum(learnt) <= counted <= sum(learnt) + 2 * 4 < 30 * 16 * 4 / 2
 

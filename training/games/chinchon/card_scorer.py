@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from ...networks import register_network
-from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer, silent_layer
+from ...networks.base import Array, Empty, FeatureNetwork, Features
+from ...networks.layers import TwoLayers, dense, output_layer, silent_layer
 from .features import (
     CARD,
     GAME,
@@ -50,13 +51,14 @@ class CardScorer(FeatureNetwork):
         return self.in_torch(*seen, rows, actions) | rules
 
     def compiled_features(
-        self, obs: Mapping[str, Array], counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        cards = np.empty((len(counts), SPOTS, CARD.size), np.float32)
-        table, output = np.empty((len(counts), TABLE.size), np.float32), np.empty_like(actions)
+        cards = empty("cards", (len(counts), SPOTS, CARD.size))
+        table, output = empty("table", (len(counts), TABLE.size)), np.empty_like(actions)
+        top = np.empty_like(counts)
         observations, houses = obs["observation"], self.compiled_house_in(obs)
-        write_features(observations, houses, counts, actions, cards, table, output)
-        by_position = {"cards": cards, "table": table}
+        write_features(observations, houses, counts, actions, cards, table, top, output)
+        by_position = {"cards": cards, "table": table, "top": top}
         if self.reads_rules:
             houses = np.broadcast_to(houses, (len(counts), houses.shape[1]))
             by_position["rules"] = np.hstack(rules_in(observations, houses))
@@ -64,29 +66,27 @@ class CardScorer(FeatureNetwork):
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
-        each = self.card_in(cards.flatten(0, 1))
-        added = self.rules_in(features["rules"]) if self.reads_rules else None
+        wanted, added = None, dense(self.rules_in, features["rules"]) if self.reads_rules else None
         if "others" in features:
-            each = each + self.open_hands.card_in(features["wanted"].flatten(0, 1))
-            others = self.open_hands.table_in(features["others"])
-            added = others if added is None else added + others
-        each = each.relu_()
-        by_row = each.unflatten(0, (-1, SPOTS))
-        is_top, top_spot = cards[:, :, CARD.blocks["top"].slice.start].max(1)
-        firsts = torch.arange(0, each.shape[0], SPOTS, device=rows.device)
-        top = each.index_select(0, firsts + top_spot)
-        pooled = [by_row.sum(1) * 0.25, top * is_top[:, None], features["table"]]
-        context = self.context(torch.cat(pooled, 1), added)
-        by_table = self.table_head(context)
+            wanted = dense(self.open_hands.card_in, features["wanted"].flatten(0, 1))
+            added = dense(self.open_hands.table_in, features["others"], added)
+        each = dense(self.card_in, cards.flatten(0, 1), wanted, relu=True).unflatten(0, (-1, SPOTS))
+        total, top = each.sum(1), features["top"]
 
         # A move that names no card is scored as if it named the last, and that score is not used.
         # Picking out the others would cost as much, and on a GPU a wait.
-        named = rows * SPOTS + (output // VERBS).clamp(max=SPOTS - 1)
-        advice = self.advice(context) + self.card_mix.bias
-        mixed = advice.index_select(0, rows).addmm_(
-            each.index_select(0, named), self.card_mix.weight.T
+        tops = torch.arange(0, SPOTS * top.shape[0], SPOTS, device=rows.device) + top.clamp(min=0)
+        places = torch.cat([tops, rows * SPOTS + (output // VERBS).clamp(max=SPOTS - 1)])
+        on_top, named = (
+            each.flatten(0, 1).index_select(0, places).split([top.shape[0], rows.shape[0]])
         )
-        by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.relu_().T)
+        pooled = [total * 0.25, on_top * (top >= 0)[:, None], features["table"]]
+        context = self.context(torch.cat(pooled, 1), added)
+        by_table = self.table_head(context)
+
+        advice = dense(self.advice, context).index_select(0, rows)
+        mixed = dense(self.card_mix, named, advice, relu=True)
+        by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.T)
         chosen = by_card.gather(0, (output % VERBS)[None])[0]
         logits = by_table.flatten().index_select(
             0, 4 * rows + (output - VERBS * SPOTS).clamp(min=0)

@@ -166,6 +166,7 @@ class TorchFeatures(nn.Module):
         return {
             "cards": (cards * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
             "table": table,
+            "top": (_at(top[:, None], spots)[:, 0] * (known.cards[:SPOTS] + 1)).sum(1).long() - 1,
             "output": torch.where(has_card, VERBS * spot.clamp(0, SPOTS - 1) + verb, by_table),
         }
 
@@ -187,9 +188,13 @@ def write_features(
     actions: Array,
     cards: Array,
     tables: Array,
+    tops: Array,
     outputs: Array,
 ) -> None:
-    """One of the `houses` may stand for all. Whatever the numbers, it stays within its arrays."""
+    """One of the `houses` may stand for all. Whatever the numbers, it stays within its arrays.
+
+    `tops` gets the spot of the pile's top card, or -1 where that is not in play.
+    """
     taken, thrown, move = _per_seat(), _per_seat(), 0
     for row in range(len(observations)):
         seen = observations[row]
@@ -209,6 +214,7 @@ def write_features(
         status = in_play, unseen, taken[1], thrown[1], others_took
         _write_cards(seen, deck, scale, wilds, status, top, taken[0], cards[row])
         _write_table(seen, scale, wilds, (unseen, hand, taken[1]), taken, thrown, tables[row])
+        tops[row] = min(count(in_play & top - 1), SPOTS - 1) if in_play & top else -1
         for _ in range(counts[row]):
             outputs[move] = _output_of(actions[move], in_play)
             move += 1

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ...networks import register_network
-from ...networks.base import Array, Features
+from ...networks.base import Array, Empty, Features, new_input
 from . import lookahead
 from .card_scorer import CardScorer
 from .features import CARD
@@ -30,9 +30,9 @@ class LookaheadScorer(CardScorer):
         return features | {"cards": _joined(features["cards"], prospects)}
 
     def compiled_features(
-        self, obs: Mapping[str, Array], counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        by_position, by_move = super().compiled_features(obs, counts, actions)
+        by_position, by_move = super().compiled_features(obs, counts, actions, new_input)
         prospects = lookahead.prospects_of(obs["observation"], self.compiled_house_in(obs))
         cards = _joined(torch.from_numpy(by_position["cards"]), torch.from_numpy(prospects))
         return by_position | {"cards": cards.numpy()}, by_move

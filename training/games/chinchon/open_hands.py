@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from chinchon_env.games.chinchon import GAME
 from chinchon_env.games.chinchon.cards import CARDS
 
-from ...networks.base import OTHER_SEATS, Features, blocks_of, of_all_others, silent_layer
+from ...networks.base import OTHER_SEATS, Features, blocks_of, of_all_others
+from ...networks.layers import silent_layer
 from .features import SPOTS, TorchFeatures
 
 

@@ -43,7 +43,8 @@ class ActionCritic(Algorithm):
         policy, _ = self.model.step(batch)
         choice = policy.sample(self.rng)
         show_hands(batch, self.collector.simulator.states)
-        values = self.critic(batch)
+        with self.model.precision():
+            values = self.critic(batch)
         batch["log_prob"], batch["chosen"] = policy.log_prob(choice), policy.at(values, choice)
         batch["value"] = policy.sum(policy.log_probs.exp() * values)
         batch.moves["advantage"] = values - policy.by_move(batch["value"])
@@ -65,11 +66,12 @@ class ActionCritic(Algorithm):
             surprise = clipped_surrogate(log_ratio, batch["returns"] - batch["chosen"], config.clip)
             policy_loss = (surprise - foreseen) / spread
             value_loss = squared_error(values, batch["returns"], config.reward_scale)
-            chosen = self.critic(batch, batch["choice"])
+            with self.model.precision():
+                chosen = self.critic(batch, batch["choice"])
             critic_loss = squared_error(chosen, batch["returns"], config.reward_scale)
             entropy = policy.entropy()
             bonus = self.annealed(config.entropy, config.final_entropy) * entropy
             loss = policy_loss + config.value_weight * value_loss + critic_loss - bonus
-            self.descend(loss.mean())
+            self.descend(loss)
             self.log(policy_loss=policy_loss, value_loss=value_loss, critic_loss=critic_loss)
             self.log(entropy=entropy)

@@ -23,8 +23,10 @@ from chinchon_env.games.sasaki.plans import key_of, plan
 from chinchon_env.games.sasaki.scoring import is_red, stake
 from chinchon_env.games.sasaki.state import State
 
-from ...networks.base import Array, TwoLayers, layout_of, output_layer
+from ...devices import sent
+from ...networks.base import Array, layout_of
 from ...networks.decisions import Decisions
+from ...networks.layers import TwoLayers, dense, output_layer
 from .features import MOVE
 
 SEAT = layout_of(
@@ -54,14 +56,14 @@ class OpenHandsCritic(nn.Module):
         """The mover's expected reward after each of the [m] moves, or after each [n] `choice`."""
         context = self.context(batch["table"])
         scale = self.unit * batch["obs.stake"] * batch["share"].abs()
-        by_table = [self.advice(context), self.by_table(context), scale]
+        by_table = [dense(self.advice, context), self.by_table(context).float(), scale]
         by_move = [batch.moves["obs.moves"], batch.moves["replies"]]
         if choice is None:
             by_table = [part.index_select(0, batch.rows) for part in by_table]
         else:
             by_move = [part.index_select(0, batch.starts + choice) for part in by_move]
         advice, values, scale = by_table
-        hidden = advice.addmm(torch.cat(by_move, 1), self.move_in.weight.T).relu_()
+        hidden = dense(self.move_in, torch.cat(by_move, 1), advice, relu=True)
         return (values + self.by_move(hidden))[:, 0] * scale
 
 
@@ -73,11 +75,11 @@ def show_hands(batch: Decisions, games: Array) -> None:
     """
     tables, shares = np.zeros((len(batch), _TABLE_SIZE), "f4"), np.empty(len(batch), "f4")
     replies = np.zeros((len(batch.rows), _REPLIES_SIZE), "f4")
-    given = (batch["slot"] // SEATS, batch["legal"], batch.moves["action"])
-    rows, counts, actions = (each.cpu().numpy() for each in given)
+    given = torch.cat([batch["slot"] // SEATS, batch["legal"], batch.moves["action"]])
+    rows, counts, actions = np.split(given.cpu().numpy(), [len(batch), 2 * len(batch)])
     _write_all(games, rows, counts, actions, (tables, shares, replies))
-    batch["table"], batch["share"] = tables, shares
-    batch.moves["replies"] = torch.as_tensor(replies, device=batch.device)
+    made = [torch.from_numpy(each) for each in (tables, shares, replies)]
+    batch["table"], batch["share"], batch.moves["replies"] = sent(made, batch.device)
 
 
 @kernel

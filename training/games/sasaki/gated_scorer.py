@@ -15,7 +15,8 @@ from chinchon_env.games.sasaki.actions import COUNTS
 from chinchon_env.games.sasaki.cards import FACES
 
 from ...networks import register_network
-from ...networks.base import Array, Constants, Features, output_layer
+from ...networks.base import Array, Constants, Empty, Features
+from ...networks.layers import dense, output_layer
 from .move_scorer import MoveScorer
 
 _HAND = GAME.observation.blocks["hand"].slice
@@ -26,7 +27,8 @@ class _Residual(nn.Sequential):
         super().__init__(nn.Linear(width, width), nn.ReLU(inplace=True), output_layer(width, width))
 
     def forward(self, context: Tensor) -> Tensor:
-        return context + super().forward(context)
+        first, _, second = self
+        return dense(second, dense(first, context, relu=True), context)
 
 
 @register_network("gated_scorer")
@@ -45,21 +47,18 @@ class GatedScorer(MoveScorer):
         return super().features(obs, rows, actions) | {"left": left}
 
     def compiled_features(
-        self, obs: Mapping[str, Array], counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        by_position, by_move = super().compiled_features(obs, counts, actions)
+        by_position, by_move = super().compiled_features(obs, counts, actions, empty)
         hands, played = obs["observation"][:, _HAND].repeat(counts, 0), COUNTS[actions].astype("f4")
         left = _left(torch.from_numpy(hands), torch.from_numpy(played))
         return by_position, by_move | {"left": left.numpy()}
 
     def _score_moves(
-        self, context: Tensor, joined: Tensor, features: Features, rows: Tensor
+        self, context: Tensor, added: Tensor, features: Features, rows: Tensor
     ) -> Tensor:
-        *hidden, last = self.scorer
-        moves = joined.addmm_(features["left"], self.left_in.weight.T)
-        for layer in hidden:
-            moves = layer(moves)
-        weights = last.weight + 0.2 * self.gate(context)
+        moves = self._hidden(features, dense(self.left_in, features["left"], added))
+        weights = self.scorer[-1].weight.to(moves.dtype) + 0.2 * dense(self.gate, context)
         return (moves * weights.index_select(0, rows)).sum(1)
 
 

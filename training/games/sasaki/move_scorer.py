@@ -11,7 +11,8 @@ from chinchon_env.games.sasaki.actions import RUN, STOP
 from chinchon_env.games.sasaki.observation import AT
 
 from ...networks import register_network
-from ...networks.base import Array, FeatureNetwork, Features, TwoLayers, output_layer
+from ...networks.base import Array, Empty, FeatureNetwork, Features
+from ...networks.layers import TwoLayers, dense, output_layer
 from .features import GAME, MOVE, POSITION, TorchFeatures, write_features
 from .open_hands import OpenHands
 
@@ -40,11 +41,11 @@ class MoveScorer(FeatureNetwork):
         return self.in_torch(obs["observation"], rows, actions) | {"doubles": doubles}
 
     def compiled_features(
-        self, obs: Mapping[str, Array], counts: Array, actions: Array
+        self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         observations = obs["observation"]
-        position = np.empty((len(counts), POSITION.size), np.float32)
-        moves = np.empty((len(actions), MOVE.size), np.float32)
+        position = empty("position", (len(counts), POSITION.size))
+        moves = empty("moves", (len(actions), MOVE.size), by_move=True)
         write_features(observations, counts, actions, self.reads_rules, position, moves)
         doubles = ((actions == RUN) | (actions == STOP)).astype(np.float32)
         by_position = {"position": position, "stake": observations[:, AT.stake] * 4}
@@ -54,19 +55,22 @@ class MoveScorer(FeatureNetwork):
         is_open = "others" in features
         others = self.open_hands.position_in(features["others"]) if is_open else None
         context = self.context(features["position"], others)
-        advice = (self.advice(context) + self.move_in.bias).index_select(0, rows)
-        joined = advice.addmm_(features["moves"], self.move_in.weight.T)
+        added = dense(self.advice, context).index_select(0, rows)
         if is_open:
-            joined = joined + self.open_hands.move_in(features["answers"])
-        scores = self._score_moves(context, joined, features, rows)
+            added = dense(self.open_hands.move_in, features["answers"], added)
+        scores = self._score_moves(context, added, features, rows)
         # Doubling the stake pays about when the deal is worth something. Left to find that out
         # from its few offers, self-play runs far too often, and never learns hidden teams.
-        values = self.value_head(context)[:, 0]
+        values = self.value_head(context).squeeze(1).float()
         urge = self.boldness[0] * values.detach() + self.boldness[1]
         return scores + features["doubles"] * urge.index_select(0, rows), values * features["stake"]
 
     def _score_moves(
-        self, context: Tensor, joined: Tensor, features: Features, rows: Tensor
+        self, context: Tensor, added: Tensor, features: Features, rows: Tensor
     ) -> Tensor:
-        """[m] scores, from what is `joined` of each move and its position."""
-        return self.scorer(joined)[:, 0]
+        """[m] scores, from each move's features and what its position has `added`."""
+        return self.scorer[-1](self._hidden(features, added)).squeeze(1)
+
+    def _hidden(self, features: Features, added: Tensor) -> Tensor:
+        joined = dense(self.move_in, features["moves"], added, relu=True)
+        return dense(self.scorer[1], joined, relu=True)

@@ -8,7 +8,8 @@ from chinchon_env.games.sasaki import GAME
 from chinchon_env.games.sasaki.actions import BEATS, COUNTS, KICK, KIND, WEAKEST_SPECIAL
 from chinchon_env.games.sasaki.cards import FACES, RED_TEN, SEATS
 
-from ...networks.base import Constants, Features, blocks_of, silent_layer
+from ...networks.base import Constants, Features, blocks_of
+from ...networks.layers import silent_layer
 
 _OTHERS = SEATS - 1
 

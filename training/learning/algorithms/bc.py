@@ -37,7 +37,7 @@ def imitate(algorithm: Algorithm, rollout: Rollout | None) -> None:
         payoffs = batch["payoff"].where(~batch["payoff"].isnan(), values.detach())  # or unfinished
         policy_loss = cross_entropy(policy, batch["choice"])
         value_loss = squared_error(values, payoffs, config.reward_scale)
-        algorithm.descend((policy_loss + config.value_weight * value_loss).mean())
+        algorithm.descend(policy_loss + config.value_weight * value_loss)
         algorithm.log(policy_loss=policy_loss, value_loss=value_loss, entropy=policy.entropy())
 
 

@@ -56,5 +56,5 @@ class DeepMonteCarlo(Algorithm):
             policy, values = self.model(batch)
             chosen = policy.at(action_values(policy, values, batch["legal"], unit), batch["choice"])
             loss = squared_error(chosen, batch["returns"], unit)
-            self.descend(loss.mean())
+            self.descend(loss)
             self.log(value_loss=loss, entropy=policy.entropy())

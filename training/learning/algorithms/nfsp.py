@@ -87,7 +87,7 @@ class NFSP(Algorithm):
             policy, values = self.response(batch)
             chosen = policy.at(action_values(policy, values, batch["legal"], unit), batch["choice"])
             loss = squared_error(chosen, batch["returns"], unit)
-            self.descend(loss.mean())
+            self.descend(loss)
             self.log(response_loss=loss)
 
     def _responds(self, episodes: np.ndarray, seats: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from chinchon_env.spec import checks
 from chinchon_env.spec.fields import as_written
 
 from ...config import Config
-from ...networks.base import TwoLayers, output_layer
 from ...networks.decisions import Decisions, LegalPolicy
+from ...networks.layers import TwoLayers, output_layer
 from ..algorithm import Algorithm, Run
 from . import register_algorithm
 
@@ -80,7 +80,7 @@ class PPO(Algorithm):
                 critic_loss = squared_error(informed, batch["returns"], config.reward_scale)
                 loss = loss + critic_loss
                 self.log(critic_loss=critic_loss)
-            self.descend(loss.mean())
+            self.descend(loss)
 
             change = log_ratio.detach().expm1()
             self.log(policy_loss=policy_loss, value_loss=value_loss, approx_kl=change - log_ratio)
@@ -94,4 +94,5 @@ class PPO(Algorithm):
     def _informed(self, batch: Decisions, values: Tensor) -> Tensor:
         if self.critic is None:
             return values
-        return values + self.config.reward_scale * self.critic(batch["state"])
+        with self.model.precision():
+            return values + self.config.reward_scale * self.critic(batch["state"]).float()

@@ -1,0 +1,124 @@
+"""The layers of our networks, and their quickest route on a CPU.
+
+For float32, torch calls MKL, which leaves most of an AMD core unused, and then goes over the result
+again for the bias and the ReLU. oneDNN does all three at once, on any x86 core. But it compiles a
+kernel for each new shape, so it gets only the batches that look padded to a fixed size.
+"""
+
+from typing import Any
+
+import torch
+from llvmlite.binding import get_host_cpu_name
+from torch import Tensor, nn
+
+from .padding import FEWEST_ROWS, SMALLEST_STEP
+
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
+    torch.backends.cpu.get_cpu_capability().startswith("AVX")
+)
+_SHORT = torch.bfloat16 if _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported() else None
+_IS_AMD = get_host_cpu_name().startswith("znver")
+
+
+def dense(
+    layer: nn.Linear, inputs: Tensor, added: Tensor | None = None, *, relu: bool = False
+) -> Tensor:
+    """`layer(inputs)`, plus anything `added`, and then perhaps a ReLU."""
+    if not _suit_onednn(layer, inputs):
+        outputs = layer(inputs) if added is None else layer(inputs) + added
+        return outputs.relu_() if relu else outputs
+    operands = inputs, layer.weight, layer.bias, added
+    if torch.is_autocast_enabled("cpu"):
+        operands = tuple(each if each is None else each.bfloat16() for each in operands)
+    return (_Fused.apply if torch.is_grad_enabled() else _fused)(*operands, relu)
+
+
+def _suit_onednn(layer: nn.Module, inputs: Tensor) -> bool:
+    """Not while torch traces or transforms the network, nor if a user has changed the layer."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing() or not _HAS_ONEDNN:
+        return False
+    rows = inputs.shape[0]
+    return (
+        (inputs.is_cpu and inputs.ndim == 2 and rows >= FEWEST_ROWS and not rows % SMALLEST_STEP)
+        and (type(layer) is nn.Linear and layer.weight.dtype == torch.float32)
+        and not (layer._forward_hooks or layer._forward_pre_hooks)
+        and not torch._C._are_functorch_transforms_active()
+        and (not torch.is_autocast_enabled("cpu") or torch.get_autocast_dtype("cpu") == _SHORT)
+    )
+
+
+def _fused(inputs: Tensor, weight: Tensor, bias: Any, added: Any, relu: bool) -> Tensor:
+    linear = torch.ops.mkldnn._linear_pointwise
+    if added is None:
+        return linear.default(inputs, weight, bias, "relu" if relu else "none", [], "")
+    outputs = linear.binary(inputs, added, weight, bias, "add")
+    return outputs.relu_() if relu else outputs
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, inputs: Tensor, weight: Tensor, bias: Any, added: Any, relu: bool
+    ) -> Tensor:
+        outputs = _fused(inputs, weight, bias, added, relu)
+        ctx.save_for_backward(inputs, weight, outputs if relu else None)
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, weight, outputs = ctx.saved_tensors
+        if outputs is not None:
+            gradient = torch.ops.aten.threshold_backward.default(gradient, outputs, 0)
+        *wanted, is_added, _ = ctx.needs_input_grad
+        route = _by_convolution if _IS_AMD and weight.dtype == torch.float32 else _by_products
+        return *route(gradient, inputs, weight, wanted), gradient if is_added else None, None
+
+
+def _by_products(gradient: Tensor, inputs: Tensor, weight: Tensor, wanted: list[bool]) -> Any:
+    """The gradients of the inputs, the weight and the bias, as far as they are `wanted`."""
+    return (
+        gradient @ weight if wanted[0] else None,
+        gradient.T @ inputs if wanted[1] else None,
+        gradient.sum(0) if wanted[2] else None,
+    )
+
+
+def _by_convolution(gradient: Tensor, inputs: Tensor, weight: Tensor, wanted: list[bool]) -> Any:
+    """The same. A 1 x 1 convolution is torch's only way to oneDNN's gradients in float32."""
+    images = (t.unflatten(0, (SMALLEST_STEP, -1, 1)).movedim(3, 1) for t in (gradient, inputs))
+    shape = [len(weight)], [1, 1], [0, 0], [1, 1], False, [0, 0], 1
+    found = torch.ops.aten.convolution_backward(*images, weight[..., None, None], *shape, wanted)
+    return (
+        found[0].movedim(1, 3).flatten(0, 2) if wanted[0] else None,
+        found[1].flatten(1) if wanted[1] else None,
+        found[2] if wanted[2] else None,
+    )
+
+
+class TwoLayers(nn.Sequential):
+    def __init__(self, inputs: int, width: int) -> None:
+        relu = nn.ReLU(inplace=True)
+        super().__init__(nn.Linear(inputs, width), relu, nn.Linear(width, width), relu)
+
+    def forward(self, inputs: Tensor, added: Tensor | None = None) -> Tensor:
+        """Anything `added` joins the first layer's sums."""
+        first, _, second, _, *others = self
+        hidden = dense(second, dense(first, inputs, added, relu=True), relu=True)
+        for layer in others:
+            hidden = layer(hidden)
+        return hidden
+
+
+def output_layer(inputs: int, outputs: int) -> nn.Linear:
+    """It starts near zero, so that the first policy is nearly uniform."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.normal_(layer.weight, std=0.01)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def silent_layer(inputs: int, outputs: int) -> nn.Linear:
+    """It starts at zero, so that a trained network plays as before when it is given this one."""
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.zeros_(layer.weight)
+    return layer

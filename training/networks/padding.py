@@ -1,0 +1,28 @@
+"""A few fixed sizes for batches, whose numbers of decisions and moves change at every call.
+
+oneDNN compiles a kernel for each shape, MPS keeps a graph for each, and a CUDA graph has only one.
+"""
+
+from torch import Tensor, nn
+
+SMALLEST_STEP = 16
+"""Every fixed size is a multiple of this."""
+FEWEST_ROWS = 256
+"""On a CPU, in float32, a smaller batch gains nothing from a fixed size."""
+
+
+def step_at(count: int) -> int:
+    """The distance between the fixed sizes near `count`. There are eight to a doubling."""
+    return max(SMALLEST_STEP, 2 ** count.bit_length() // 16)
+
+
+def fixed_size(count: int) -> int:
+    """The least that holds `count`. Each is a little above a round number, to fit a dummy too."""
+    return count + (SMALLEST_STEP - count) % step_at(count - SMALLEST_STEP)
+
+
+def padded(tensor: Tensor) -> Tensor:
+    """The `tensor`, with rows of zeros up to a fixed size."""
+    if missing := fixed_size(tensor.shape[0]) - tensor.shape[0]:
+        return nn.functional.pad(tensor, (0, 0) * (tensor.ndim - 1) + (0, missing))
+    return tensor
