@@ -147,6 +147,9 @@ class Config(Checked):
     move_width: int = number(48, 0, 512, doc="of the layers that see one card or move; likewise")
     network_args: dict[str, Any] = checked({}, _arguments, "table", doc="the network's arguments")
     hints: bool = choice(True, False, doc="whether the network sees the `hint_` blocks")
+    reads_rules: bool = choice(
+        True, False, doc="whether a scorer reads each table's rules, or assumes the default ones"
+    )
     init: str = text("", doc="a checkpoint, run or `pretrained` to start from; it sets the network")
     # Learning
     algorithm: str = checked(

@@ -23,7 +23,9 @@ _MOST_DEALS_SCORED = 2**34
 
 
 def config_1_to_2(settings: dict[str, Any]) -> None:
-    """The widths did not reach a user's network, and a table's preset kept the other `rules`."""
+    """No network read the rules, the widths did not reach a user's, and a table's preset kept the
+    other `rules`."""
+    settings.setdefault("reads_rules", False)
     if plain(str(settings.get("network", "mlp"))) not in _NETWORKS_OF_CONFIG_1:
         settings |= {"width": 0, "move_width": 0}
     with suppress(AttributeError, LookupError, TypeError):  # a mistake, which `Config` will name

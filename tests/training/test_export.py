@@ -78,7 +78,7 @@ def test_onnxruntime_agrees_with_torch_at_any_batch_size(name, settings, tmp_pat
 
 
 def test_the_house_rules_are_an_input_that_may_be_left_out(tmp_path):
-    reader = {"network": "lookahead_scorer", "network_args": {"reads_rules": True}}
+    reader = {"network": "lookahead_scorer"}
     path = checkpoint(tmp_path, "chinchon", rules={"preset": "spain"}, **reader)
     out = tmp_path / "policy.onnx"
     assert main(["export", str(path), "--out", str(out)]) == 0

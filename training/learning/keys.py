@@ -9,7 +9,7 @@ from chinchon_env.spec.registry import find_game
 
 from ..config import BOOKKEEPING, Config
 from ..networks import NETWORKS
-from ..networks.model import Architecture
+from ..networks.model import OFFERED, Architecture
 from .algorithms import ALGORITHMS
 
 FIXED = (
@@ -24,12 +24,10 @@ def ignored_keys(config: Config) -> dict[str, str]:
     """Each key that makes no difference under the others, with the reason."""
     kind, found = ALGORITHMS.find(config.algorithm), dict[str, str]()
     if config.init:
-        found |= dict.fromkeys(
-            ("network", "width", "move_width", "network_args"), "init sets the network"
-        )
+        found |= dict.fromkeys(("network", *OFFERED, "network_args"), "init sets the network")
     else:
         takes = inspect.signature(NETWORKS.find(config.network)).parameters
-        for key in ("width", "move_width"):
+        for key in OFFERED:
             if key in config.network_args:
                 found[key] = f"network_args.{key} is set"
             elif key not in takes:
@@ -64,12 +62,7 @@ def method_of(config: Config) -> dict[str, Any]:
         NETWORKS.find(config.network), Architecture.of(config).arguments()
     )
     algorithm_args = _with_defaults(ALGORITHMS.find(config.algorithm), config.algorithm_args)
-    method |= {
-        "width": None,
-        "move_width": None,
-        "network_args": network_args,
-        "algorithm_args": None,
-    }
+    method |= dict.fromkeys([*OFFERED, "algorithm_args"]) | {"network_args": network_args}
     method |= {f"algorithm_args.{name}": value for name, value in algorithm_args.items()}
     return {key: value for key, value in method.items() if key not in (*ignored, *BOOKKEEPING)}
 
@@ -80,6 +73,6 @@ def _with_defaults(kind: type, arguments: dict[str, Any]) -> dict[str, Any]:
 
 def like_stored(config: Config, stored: Config) -> Config:
     """`config`, with what a `stored` run's has in the keys that it leaves to others."""
-    own_widths = [key for key in ("width", "move_width") if not getattr(stored, key)]
-    keys = [key for key in (*ignored_keys(config), *own_widths) if key in FIXED]
+    not_given = [key for key in OFFERED if not getattr(stored, key)]
+    keys = [key for key in (*ignored_keys(config), *not_given) if key in FIXED]
     return config.changed({key: getattr(stored, key) for key in keys})

@@ -21,13 +21,13 @@ _IS_AMD = get_host_cpu_name().startswith("znver")
 
 
 def dense(
-    layer: nn.Linear, inputs: Tensor, added: Tensor | None = None, *, relu: bool = False
+    layer: nn.Module, inputs: Tensor, added: Tensor | None = None, *, relu: bool = False
 ) -> Tensor:
     """`layer(inputs)`, plus anything `added`, and then perhaps a ReLU."""
     if not _suit_onednn(layer, inputs):
         outputs = layer(inputs) if added is None else layer(inputs) + added
         return outputs.relu_() if relu else outputs
-    operands = inputs, layer.weight, layer.bias, added
+    operands: tuple[Any, ...] = inputs, layer.weight, layer.bias, added
     if torch.is_autocast_enabled("cpu"):
         operands = tuple(each if each is None else each.bfloat16() for each in operands)
     return (_Fused.apply if torch.is_grad_enabled() else _fused)(*operands, relu)

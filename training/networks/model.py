@@ -27,6 +27,7 @@ from .plain import Hooks
 from .registry import is_ours
 
 Array = np.ndarray
+OFFERED = ("width", "move_width", "reads_rules")
 
 
 class Architecture(NamedTuple):
@@ -37,16 +38,17 @@ class Architecture(NamedTuple):
     move_width: int
     network_args: dict[str, Any]
     hints: bool
+    reads_rules: bool
 
     @classmethod
     def of(cls, config: Config) -> Self:
         return cls(*(getattr(config, key) for key in cls._fields))
 
     def arguments(self) -> dict[str, Any]:
-        """Each width goes to a network that takes it, unless it is 0."""
+        """Each of `OFFERED` goes to a network that takes it, unless it is 0 or false."""
         takes = inspect.signature(NETWORKS.find(self.network)).parameters
-        sizes = {"width": self.width, "move_width": self.move_width}
-        return {k: size for k, size in sizes.items() if size and k in takes} | self.network_args
+        offered = {key: getattr(self, key) for key in OFFERED if key in takes}
+        return {key: value for key, value in offered.items() if value} | self.network_args
 
 
 class Model(nn.Module):

@@ -166,7 +166,9 @@ def save_checkpoint(
         hooks.check_game(game.name)
         made = Architecture.of(hooks.config)
     else:
-        made = Architecture(NETWORKS.name_of(type(network)), 0, 0, {}, hints=True)
+        made = Architecture(
+            NETWORKS.name_of(type(network)), 0, 0, {}, hints=True, reads_rules=False
+        )
     made = made._replace(network_args=made.network_args | network_args)
     with torch.random.fork_rng(devices=[]):
         model = Model.build(Config(game.name, options.as_dict(), **made._asdict()))

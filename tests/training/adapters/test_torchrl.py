@@ -61,7 +61,7 @@ def test_a_time_limit_begins_a_new_episode_and_invents_no_ending(small_games):
 @pytest.mark.parametrize("extras", [[], ["house"]])
 def test_a_network_that_reads_the_rules_is_given_any_house_that_there_is(extras):
     env, given = GamesEnv("chinchon", 2, extras=extras), []
-    network = make_network(env, reads_rules=True)
+    network = make_network(env)
     network.register_forward_hook(lambda _, inputs, __: given.append("house" in inputs[0]))
     assert len(own_rows(env, network, 8, 1)[0]) and {*given} == {bool(extras)}
 

@@ -6,6 +6,7 @@ from torch import nn
 
 import tests.own  # noqa: F401
 from chinchon_training import load_config, train
+from chinchon_training.evaluation.arena import Arena
 from chinchon_training.learning import learner
 from chinchon_training.storage.metrics import read_metrics
 from chinchon_training.storage.runs import newest_checkpoint
@@ -54,8 +55,7 @@ def test_what_a_run_computes_in(
 
 
 def test_the_monitor_scores_in_float32(tiny, tmp_path, products, monkeypatch):
-    scored, monitor = set(), "chinchon_training.learning.logger.Arena.score"
-    from chinchon_training.evaluation.arena import Arena
+    scored = set()
 
     def score(self, games, score=Arena.score):
         products[False].clear()
@@ -63,7 +63,7 @@ def test_the_monitor_scores_in_float32(tiny, tmp_path, products, monkeypatch):
         scored.update(products[False])
         return found
 
-    monkeypatch.setattr(monitor, score)
+    monkeypatch.setattr(Arena, "score", score)
     config = tiny("sasaki", dtype="bfloat16", monitor="random", monitor_games=4, **SMALL)
     train(config.changed({"steps": 1}), tmp_path, quiet=True)
     assert scored == {torch.float32}
@@ -94,7 +94,8 @@ def test_it_resumes_exactly_and_on_another_processor(tiny, tmp_path, processor, 
             processor(has_bfloat16)
             callbacks = [lambda *_: False] * (place < len(processors))
             run = train(config, tmp_path / name, resume=True, quiet=True, callbacks=callbacks)
-        assert (checkpoint := newest_checkpoint(run)).is_finished
+        checkpoint = newest_checkpoint(run)
+        assert checkpoint.is_finished
         assert torch.bfloat16 not in {each.dtype for each in checkpoint.tensors.values()}
         return checkpoint.sha256
 

@@ -22,9 +22,9 @@ NETWORKS = {
 def case(request):
     """A model, and decisions of every kind under every option."""
     name, _, rules = request.param.partition("+")
-    game, arguments = NETWORKS[name], {"reads_rules": bool(rules)}
+    game = NETWORKS[name]
     torch.manual_seed(0)
-    model = Model.build(load_config(game, network=name, network_args=arguments))
+    model = Model.build(load_config(game, network=name, reads_rules=bool(rules)))
     seen = [
         each.observe() for each in varied_moments(game, 60, extras=model.reads) if not each.over
     ]
@@ -39,7 +39,7 @@ def test_the_two_kinds_of_feature_are_equal(case):
     decisions = model.prepare(obs)
     tensors = {key: torch.from_numpy(rows) for key, rows in obs.items()}
     twins = model.network.features(tensors, decisions.rows, decisions.moves["action"])
-    assert twins.keys() == decisions.inputs.keys() - {"house"}
+    assert twins.keys() == decisions.inputs.keys()
     for name, twin in twins.items():
         torch.testing.assert_close(decisions.inputs[name], twin, atol=1e-4, rtol=1e-4, msg=name)
 

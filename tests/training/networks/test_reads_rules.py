@@ -7,7 +7,7 @@ import torch
 from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_env.games.sasaki.actions import BEATS, KICK
 from chinchon_env.games.sasaki.combinations import COMBINATIONS, Kind
-from chinchon_training import make_network
+from chinchon_training import load_agent, make_network
 from chinchon_training.games.sasaki import features
 
 
@@ -52,6 +52,16 @@ def test_without_house_it_takes_the_rules_that_it_was_made_for(preset, in_torch)
     network = opinionated(games, "lookahead_scorer", reads_rules=True)
     obs["observation"] = torch.tensor(obs["observation"], requires_grad=in_torch)
     torch.testing.assert_close(network(obs), network(obs | {"house": house}), atol=0, rtol=0)
+
+
+def test_a_new_network_reads_the_rules_and_a_released_one_does_not():
+    env = chinchon_v0.env()
+    assert make_network(env).reads_rules and make_network(sasaki_v0.env()).reads_rules
+    assert not load_agent("pretrained-2", env).network.reads_rules
+
+
+def test_training_on_the_default_rules_learns_nothing_of_other_ones(runs):
+    assert not load_agent(runs["chinchon"], chinchon_v0.env()).network.rules_in.weight.any()
 
 
 def test_bad_input_is_refused():

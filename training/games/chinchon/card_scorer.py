@@ -21,8 +21,8 @@ from .features import (
     TABLE,
     VERBS,
     TorchFeatures,
-    rules_in,
     write_features,
+    write_rules,
 )
 from .open_hands import OpenHands
 
@@ -46,9 +46,8 @@ class CardScorer(FeatureNetwork):
             self.open_hands = OpenHands(width, move_width)
 
     def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
-        seen = obs["observation"], self.house_in(obs)
-        rules = {"rules": torch.cat(rules_in(*seen), 1)} if self.reads_rules else {}
-        return self.in_torch(*seen, rows, actions) | rules
+        found = self.in_torch(obs["observation"], self.house_in(obs), rows, actions)
+        return {key: each for key, each in found.items() if key != "rules" or self.reads_rules}
 
     def compiled_features(
         self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
@@ -60,8 +59,8 @@ class CardScorer(FeatureNetwork):
         write_features(observations, houses, counts, actions, cards, table, top, output)
         by_position = {"cards": cards, "table": table, "top": top}
         if self.reads_rules:
-            houses = np.broadcast_to(houses, (len(counts), houses.shape[1]))
-            by_position["rules"] = np.hstack(rules_in(observations, houses))
+            by_position["rules"] = empty("rules", (len(counts), RULES))
+            write_rules(observations, houses, by_position["rules"])
         return by_position, {"output": output}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,8 +3,6 @@
 No feature names a suit. Each is written twice, in `TorchFeatures` and in `write_features`.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -53,14 +51,12 @@ TABLE = layout_of(
     **dict.fromkeys(("unseen_low", "unseen", "last_turns", "last_deal"), 1),
 )
 _CARD, _TABLE, _HOUSE = CARD.starts(), TABLE.starts(), HOUSE.starts()
-RULES, _FACES = HOUSE.blocks["reentries_left"].slice.stop, len(FACES)
-
-
-def rules_in(observations: Any, houses: Any) -> list[Any]:
-    """The parts of the `RULES` numbers, as tensors or arrays. They leave out the reshuffles made
-    and the empty seats, so that one `house` can stand for a whole match with no re-entry."""
-    left, seated = HOUSE.blocks["reentries_left"].slice, _BLOCKS["seated"].slice
-    return [houses[:, : left.start], houses[:, left] * observations[:, seated] * MAX_REENTRIES]
+_FACES, _LEFT = len(FACES), HOUSE.blocks["reentries_left"].slice
+RULES = _LEFT.stop
+"""The size of the feature `rules`: how they differ from the default ones, so that training on those
+alone learns nothing of them; and each seat's re-entries. It leaves out the reshuffles made and the
+empty seats, so that one `house` can stand for a whole match with no re-entry."""
+_DEFAULT = GAME.house_from(GAME.options(), np.zeros((1, GAME.observation.size)))[0, : _LEFT.start]
 
 
 def _flags(cards: int) -> Array:
@@ -101,6 +97,7 @@ class TorchFeatures(nn.Module):
             decks=np.array([*map(_flags, _IN_DECK)]),
             wilds=np.array([*map(_flags, WILDS.flatten())]),
             cards=np.arange(CARDS),
+            default=_DEFAULT,
         )
 
     def forward(
@@ -163,7 +160,9 @@ class TorchFeatures(nn.Module):
         spot = up_to.flatten()[rows * CARDS + (actions - DISCARD + CARDS) % CARDS] - 1
         by_table = VERBS * SPOTS + 1 + actions.clamp(max=DISCARD)
         has_card = (actions >= DISCARD) & (actions < DONE)
+        left = house[:, _LEFT] * seated * MAX_REENTRIES
         return {
+            "rules": torch.cat([house[:, : _LEFT.start] - known.default, left], 1),
             "cards": (cards * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
             "table": table,
             "top": (_at(top[:, None], spots)[:, 0] * (known.cards[:SPOTS] + 1)).sum(1).long() - 1,
@@ -218,6 +217,17 @@ def write_features(
         for _ in range(counts[row]):
             outputs[move] = _output_of(actions[move], in_play)
             move += 1
+
+
+@kernel
+def write_rules(observations: Array, houses: Array, out: Array) -> None:
+    for row in range(len(observations)):
+        house = houses[min(row, len(houses) - 1)]
+        for place in range(_HOUSE.reentries_left):
+            out[row, place] = house[place] - _DEFAULT[place]
+        for seat in range(MAX_SEATS):
+            left = house[_HOUSE.reentries_left + seat] * observations[row, AT.seated + seat]
+            out[row, _HOUSE.reentries_left + seat] = left * MAX_REENTRIES
 
 
 @inlined

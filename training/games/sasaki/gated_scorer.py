@@ -58,7 +58,8 @@ class GatedScorer(MoveScorer):
         self, context: Tensor, added: Tensor, features: Features, rows: Tensor
     ) -> Tensor:
         moves = self._hidden(features, dense(self.left_in, features["left"], added))
-        weights = self.scorer[-1].weight.to(moves.dtype) + 0.2 * dense(self.gate, context)
+        usual = self.scorer.get_parameter("3.weight").to(moves.dtype)
+        weights = usual + 0.2 * dense(self.gate, context)
         return (moves * weights.index_select(0, rows)).sum(1)
 
 
