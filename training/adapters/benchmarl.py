@@ -14,13 +14,14 @@ with explain_missing_library():
     from benchmarl.experiment import Callback, Experiment
     from benchmarl.models import Model, ModelConfig
     from tensordict import TensorDictBase
-    from torch import nn
+    from torch import Tensor, autograd, nn
     from torchrl.data import Composite
 
 from . import inputs_of
 from .torchrl import GROUP, GamesEnv, has_choice
 
 __all__ = ["GameTask", "NetworkConfig", "run_for"]
+_TARGETS, _VALUE_WEIGHT = (GROUP, "value_target"), 0.25
 
 
 class GameTask(TaskClass):
@@ -89,8 +90,24 @@ def _seeded(game: str, count: int, seed: int | None, **settings: Any) -> GamesEn
     return env
 
 
+class _WithLoss(autograd.Function):
+    """The same logits. Whoever descends a loss of theirs descends the other `loss` too."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, loss: Tensor) -> Tensor:
+        return logits.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        return gradient, gradient.new_ones(())
+
+
 class NetworkModel(Model):
-    """It runs the network only for the seats that have a choice."""
+    """It runs the network only for the seats that have a choice.
+
+    BenchMARL's critic is another model, so no loss of its own would teach the network its value.
+    Sasaki's scorers need that to know when to double the stake.
+    """
 
     def __init__(self, network: nn.Module, **settings: Any) -> None:
         super().__init__(**settings)
@@ -105,13 +122,16 @@ class NetworkModel(Model):
     def _forward(self, games: TensorDictBase) -> TensorDictBase:
         masks = games[GROUP, "action_mask"]
         asked = has_choice(masks)
-        logits, _ = self.network(games.select(*self.in_keys, strict=False)[GROUP][asked])
+        logits, values = self.network(games.select(*self.in_keys, strict=False)[GROUP][asked])
+        if values.requires_grad and (targets := games.get(_TARGETS, None)) is not None:
+            errors = (values - targets[asked][:, 0]).square().sum() / asked.numel()
+            logits = _WithLoss.apply(logits, _VALUE_WEIGHT * errors)
         return games.set(self.out_key, logits.new_zeros(masks.shape).index_put_((asked,), logits))
 
 
 @dataclass
 class NetworkConfig(ModelConfig):
-    """The model of the policy that all seats share.
+    """The model of the policy that all seats share. Its own value learns the critics' targets.
 
     Args:
         network: from `make_network` or `load_agent`. That very module learns.

@@ -30,7 +30,8 @@ def dense(
     operands: tuple[Any, ...] = inputs, layer.weight, layer.bias, added
     if torch.is_autocast_enabled("cpu"):
         operands = tuple(each if each is None else each.bfloat16() for each in operands)
-    return (_Fused.apply if torch.is_grad_enabled() else _fused)(*operands, relu)
+    fused: Any = _Fused.apply if torch.is_grad_enabled() else _fused
+    return fused(*operands, relu)
 
 
 def _suit_onednn(layer: nn.Module, inputs: Tensor) -> bool:

@@ -33,7 +33,7 @@ def test_each_seat_gets_the_return_that_is_worked_by_hand(small_games, tmp_path)
     expected = [relay.RETURNS[turn] for turn in seats["observation"][acts].argmax(-1).tolist()]
     assert len(expected) == 12
     assert seats["value_target"][acts].ravel().tolist() == pytest.approx(expected, abs=1e-5)
-    assert not torch.equal(network.head.weight, before)
+    assert (network.head.weight != before).any(1)[:2].all()  # its value, and its policy
 
 
 def test_the_network_is_no_critic(small_games, tmp_path):
