@@ -1,23 +1,22 @@
 """The layers of our networks, and their quickest route on a CPU.
 
-For float32, torch calls MKL, which leaves most of an AMD core unused, and then goes over the result
-again for the bias and the ReLU. oneDNN does all three at once, on any x86 core. But it compiles a
-kernel for each new shape, so it gets only the batches that look padded to a fixed size.
+For float32, torch calls MKL, which leaves an AMD core's AVX-512 unused, and then it goes over the
+result again for the bias and the ReLU. oneDNN does all three at once, on any x86 core. But it
+compiles a kernel for each new shape, so it gets only the batches that look padded to a fixed size.
 """
 
 from typing import Any
 
 import torch
-from llvmlite.binding import get_host_cpu_name
+from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
 from .padding import FEWEST_ROWS, SMALLEST_STEP
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
-    torch.backends.cpu.get_cpu_capability().startswith("AVX")
-)
+_VECTORS = torch.backends.cpu.get_cpu_capability()
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and _VECTORS.startswith("AVX")
 _SHORT = torch.bfloat16 if _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported() else None
-_IS_AMD = get_host_cpu_name().startswith("znver")
+_MKL_IS_SLOW = _VECTORS == "AVX512" and get_host_cpu_features()["sse4a"]  # only AMD has that
 
 
 def dense(
@@ -71,7 +70,8 @@ class _Fused(torch.autograd.Function):
         if outputs is not None:
             gradient = torch.ops.aten.threshold_backward.default(gradient, outputs, 0)
         *wanted, is_added, _ = ctx.needs_input_grad
-        route = _by_convolution if _IS_AMD and weight.dtype == torch.float32 else _by_products
+        is_slow = _MKL_IS_SLOW and weight.dtype == torch.float32
+        route = _by_convolution if is_slow else _by_products
         return *route(gradient, inputs, weight, wanted), gradient if is_added else None, None
 
 

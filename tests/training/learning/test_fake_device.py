@@ -110,7 +110,7 @@ def on_the_device(folder, records):
     for game in ("chinchon", "sasaki"):
         costs = costs_of_an_update(game, Path(folder, game))
         assert 16 <= costs["waits"] <= 40, costs  # the engine needs each of the 16 turns' moves
-        assert costs["copies"] <= 60, costs
+        assert costs["copies"] <= 60 and costs["launches"] <= 5_500, costs
     draws_follow_their_weights()
     scoring_is_as_on_the_cpu(Path(folder, "move_scorer"))
     with pytest.raises(OSError, match="the loss is no longer a number"):

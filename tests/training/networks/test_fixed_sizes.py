@@ -22,11 +22,11 @@ def test_there_are_few_sizes_and_little_waste():
 
 
 @pytest.mark.skipif(not layers._HAS_ONEDNN, reason="oneDNN is for x86")
-@pytest.mark.parametrize("is_amd", [False, True])
+@pytest.mark.parametrize("mkl_is_slow", [False, True])
 @pytest.mark.parametrize("relu", [False, True])
 @pytest.mark.parametrize(("adds", "bias"), [(False, True), (True, True), (True, False)])
-def test_a_fused_layer_has_the_plain_one_s_gradients(monkeypatch, is_amd, relu, adds, bias):
-    monkeypatch.setattr(layers, "_IS_AMD", is_amd)
+def test_a_fused_layer_has_the_plain_one_s_gradients(monkeypatch, mkl_is_slow, relu, adds, bias):
+    monkeypatch.setattr(layers, "_MKL_IS_SLOW", mkl_is_slow)
     layer, inputs = nn.Linear(11, 7, bias), torch.randn(272, 11, requires_grad=True)
     added = [torch.randn(272, 7, requires_grad=True)] * adds
     leaves = [inputs, *added, *layer.parameters()]
