@@ -20,7 +20,7 @@ from statistics import median
 import chinchon_env
 import chinchon_training
 
-LOOPS = ("aec", "batch", "training", "evaluation", "help", "first_step")
+LOOPS = ("aec", "batch", "training", "float32", "evaluation", "search", "help", "first_step")
 SECONDS = 0.25
 
 
@@ -59,13 +59,20 @@ def batch(game: str) -> float:
     return _rate(work)
 
 
-def training(game: str) -> float:
+def training(game: str, dtype: str = "") -> float:
     """Decisions played a second, with the game's built-in config. The first update warms up."""
     config = chinchon_training.load_config(game, steps=160_000, monitor="")
+    if dtype and hasattr(config, "dtype"):
+        config = config.changed({"dtype": dtype})
     with tempfile.TemporaryDirectory() as folder:
         run = chinchon_training.train(config, Path(folder, "run"), quiet=True)
         first, *_, last = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"])
+
+
+def float32(game: str) -> float:
+    """The same, also where the processor has bfloat16."""
+    return training(game, "float32")
 
 
 def evaluation(game: str) -> float:
@@ -73,6 +80,19 @@ def evaluation(game: str) -> float:
     start, games = time.process_time(), 4_096 if game == "sasaki" else 1_024
     chinchon_training.evaluate("pretrained", "expert", game=game, games=games)
     return games / (time.process_time() - start)
+
+
+def search(game: str) -> float:
+    """Decisions a second of `pretrained-2+search`, in the first turns of some games."""
+    games = getattr(chinchon_env, f"{game}_v0").batch(24)
+    agent, step = (
+        chinchon_training.load_agent("pretrained-2+search", games),
+        games.reset(seed=range(24)),
+    )
+    start = time.process_time()
+    for _ in range(4):
+        step = games.step(agent.act(step._asdict()))
+    return 4 * len(games) / (time.process_time() - start)
 
 
 def _milliseconds(*arguments: str) -> float:

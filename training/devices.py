@@ -26,7 +26,8 @@ def usable_device(name: str) -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether it computes in bfloat16 itself. Emulating that is several times slower."""
     if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")  # where oneDNN emulates

@@ -33,19 +33,19 @@ _WEIGHTS, _MOVES, _DROPOUT = range(3)
 _NETWORK = "algorithm.model.network."
 
 
-def _dtype_for(model: Model) -> torch.dtype:
-    """`auto` keeps float32 for a user's network, which may not bear less, and for a memory."""
-    if model.config.dtype != "auto":
-        return getattr(torch, model.config.dtype)
-    return torch.bfloat16 if model.takes_padding and has_bfloat16(model.device) else torch.float32
-
-
-def _warn_if_emulated(device: torch.device) -> None:
-    if not has_bfloat16(device):
+def _dtype_for(model: Model, distributed: Distributed, runs_here: bool) -> torch.dtype:
+    """`auto` keeps float32 for a user's network, which may not bear less, and for a memory. All
+    ranks take the same, or Muon's rounding would draw their weights apart."""
+    name, lacks_it = model.config.dtype, torch.tensor([not has_bfloat16(model.device)]).long()
+    is_native = not distributed.total(lacks_it)
+    if name == "auto":
+        return torch.bfloat16 if is_native and model.takes_padding else torch.float32
+    if name == "bfloat16" and not is_native and runs_here and distributed.leads:
         logging.getLogger(__name__).warning(
             "dtype is bfloat16, which this %s only emulates: training will be several times slower "
-            "than with dtype=auto", device.type.upper(),
+            "than with dtype=auto", model.device.type.upper(),
         )  # fmt: skip
+    return getattr(torch, name)
 
 
 class Snapshot(NamedTuple):
@@ -76,11 +76,9 @@ class Learner:
             if start:
                 start.load_into(self.model)
             try_model(self.model.eval())
-            self.model.dtype = _dtype_for(self.model)
+            self.model.dtype = _dtype_for(self.model, distributed, runs_here)
             if self.model.dtype != torch.float32 and not is_ours(self.model.network):
                 try_model(self.model)
-            if runs_here and distributed.leads and config.dtype == "bfloat16":
-                _warn_if_emulated(distributed.device)
             if runs_here:
                 require_room(self.model)
             pool = OpponentPool(config, sources, self.model)
