@@ -27,6 +27,7 @@ class Runner:
     Attributes:
         lineup: for each game and seat, the index of its player, or `EXTERNAL`.
         asked: for each player, whether it is asked at a forced move.
+        is_watched: whether any player is watchful, so that `turn` must get its games from `due`.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Runner:
         self._players = list(players)
         self.asked = np.array([player.has_memory for player in players])
         self._are_watchful = np.array([player.is_watchful for player in players])
+        self.is_watched = bool(self._are_watchful.any())
 
     def play(self, rows: Array) -> None:
         """Play until each of these games is over, or waits for an external seat."""
@@ -52,11 +54,11 @@ class Runner:
 
     def turns(self, rows: Array) -> Iterator[None]:
         """As `play`, but it pauses before each turn."""
-        is_watched = len(rows) > 1 and self._are_watchful.any()
-        starts = self.simulator.states["public_moves"].copy() if is_watched else rows
+        is_watched = self.is_watched and len(rows) > 1
+        starts = self.simulator.states["public_moves"].copy() if is_watched else None
         while len(rows := self.to_decision(rows)):
             yield
-            self.turn(self._due(rows, starts) if is_watched else rows)
+            self.turn(self.due(rows, starts) if is_watched else rows)
 
     def to_decision(self, rows: Array) -> Array:
         """Make any forced moves, and give the games in which a player must now decide."""
@@ -71,6 +73,25 @@ class Runner:
     def to_act(self, rows: Array) -> Array:
         """The index of the player whose turn it is in each of these games."""
         return self.lineup[rows, self.simulator.states["player"][rows]]
+
+    def due(self, rows: Array, starts: Array | None = None) -> Array:
+        """Of these games, which wait for a decision, those to move next. The order tells a watchful
+        player nothing.
+
+        If all moved in step, a secret move would put its game one call behind the others, and a
+        forced one a call ahead. So games move in step with their public moves: all that they have
+        ever made, less their `starts`. An offer that can be declined in secret comes before other
+        decisions, and a watchful player gets those one game at a time.
+        """
+        clocks = self.simulator.states["public_moves"][rows]
+        if starts is not None:
+            clocks -= starts[rows]
+        rows = rows[clocks == clocks.min()]
+        offers = rows[self.simulator.masks(rows)[:, _secret_actions(self.simulator.game)].any(1)]
+        if not len(offers):
+            return rows
+        is_watchful = self._are_watchful[self.to_act(offers)]
+        return offers[:1] if is_watchful.all() else offers[~is_watchful]
 
     def turn(self, rows: Array) -> Array:
         """Make one decision in each of these games, and give the actions."""
@@ -93,21 +114,6 @@ class Runner:
     def _forced(self, rows: Array) -> Array:
         to_act, choices = self.to_act(rows), self.simulator.masks(rows).sum(1)
         return rows[(choices == 1) & (to_act != EXTERNAL) & ~self.asked[to_act]]
-
-    def _due(self, rows: Array, starts: Array) -> Array:
-        """The games to move next, in an order that tells a watchful player nothing.
-
-        If all moved in step, a secret move would put its game one call behind the others. So
-        games move in step with their public moves. An offer that can be declined in secret comes
-        before other decisions, and a watchful player gets those one game at a time.
-        """
-        clocks = self.simulator.states["public_moves"][rows] - starts[rows]
-        rows = rows[clocks == clocks.min()]
-        offers = rows[self.simulator.masks(rows)[:, _secret_actions(self.simulator.game)].any(1)]
-        if not len(offers):
-            return rows
-        is_watchful = self._are_watchful[self.to_act(offers)]
-        return offers[:1] if is_watchful.all() else offers[~is_watchful]
 
 
 @cache

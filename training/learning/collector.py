@@ -51,22 +51,22 @@ class Collector:
         needs: tuple[str, ...],
         into: Recording | None = None,
     ) -> Iterator[Decisions]:
-        """Make `horizon` moves in every game. The caller sets each batch's `choice` as it comes."""
+        """Make `horizon` moves a game. The caller sets each batch's `choice` as it comes."""
         self.pool.renew(updates, self.runner.lineup, rng)
         self.seat_players()
         self.ledger.clear()
-        rows, self.finished, is_idle = self.simulator.all, [], True
+        self.finished, is_idle = [], True
         while is_idle:  # in a few games, opponents may make all of those moves
-            for _ in range(self._config.horizon):
+            for rows in self._turns():
                 actions, is_own = np.empty_like(rows), self.runner.to_act(rows) == LEARNER
                 if len(own := rows[is_own]):
                     is_idle = False
                     yield (batch := self.decisions(own, needs, into))
-                    actions[own] = batch.played()
+                    actions[is_own] = batch.played()
                 with self.clock("engine and opponents"):
-                    self.runner.move(own, actions[own])
+                    self.runner.move(own, actions[is_own])
                     actions[~is_own] = self.runner.turn(rows[~is_own])
-                    self._after(actions, needs)
+                    self._after(rows, actions, needs)
 
     def decisions(
         self, rows: Array, needs: tuple[str, ...], into: Recording | None = None
@@ -107,13 +107,20 @@ class Collector:
             moves=moves[np.arange(moves.shape[1]) < played[:, None]],
         )
 
-    def _after(self, actions: Array, needs: tuple[str, ...]) -> None:
-        """Note a move of every game, pay the deals that it ends, and begin any new episodes."""
-        rows = self.simulator.all
+    def _turns(self) -> Iterator[Array]:
+        """The games that move in each turn of a rollout: all, unless an opponent is watchful."""
+        every, runner = self.simulator.all, self.runner
+        left = self._config.horizon * len(every)
+        while left > 0:
+            yield (rows := runner.due(every) if runner.is_watched else every)
+            left -= len(rows)
+
+    def _after(self, rows: Array, actions: Array, needs: tuple[str, ...]) -> None:
+        """Note a move of these games, pay the deals that it ends, and begin any new episodes."""
         if self.played.max() == self.moves.shape[1]:
             self.moves = np.hstack([self.moves, self.moves])
-        self.moves[rows, self.played] = actions
-        self.played += 1
+        self.moves[rows, self.played[rows]] = actions
+        self.played[rows] += 1
         self.runner.to_decision(rows)
         over = self.ledger.settle(rows)
         if "episodes" in needs:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
+import gymnasium
 import pytest
 
 from chinchon_env import make_agent, sasaki_v0
-from chinchon_training import evaluate
+from chinchon_training import dataset, evaluate
 
 ENV = sasaki_v0.env(extras=["history"])
 DECLINE = ENV.action_id("decline")
@@ -34,13 +35,9 @@ def notes(monkeypatch):
     return Counter.notes
 
 
-@pytest.mark.parametrize(
-    "how", [{"against": "greedy"}, {"against": Counter}, {"against": "random", "team": True}]
-)
-def test_a_game_s_place_in_the_calls_follows_from_its_public_moves(notes, how):
+def assert_in_step(notes):
     """Games in lockstep fall one call behind at each secret `decline`. Here all that have made as
     many public moves are asked in one call, and an offer is asked alone."""
-    evaluate(Counter, game="sasaki", games=1_280, **how)
     calls = defaultdict(int)
     for instance, moves, offers, rows in notes:
         assert len(moves) == 1
@@ -48,3 +45,21 @@ def test_a_game_s_place_in_the_calls_follows_from_its_public_moves(notes, how):
         calls[instance, *moves] += not offers
     assert max(calls.values()) == 1
     assert max(rows for *_, rows in notes) > 10
+
+
+@pytest.mark.parametrize(
+    "how", [{"against": "greedy"}, {"against": Counter}, {"against": "random", "team": True}]
+)
+def test_a_game_s_place_in_the_calls_follows_from_its_public_moves(notes, how):
+    evaluate(Counter, game="sasaki", games=1_280, **how)
+    assert_in_step(notes)
+
+
+def test_so_it_does_in_a_data_set(notes, tmp_path):
+    dataset([Counter, "greedy"] * 2, out=tmp_path / "games.parquet", game="sasaki", games=100)
+    assert_in_step(notes)
+
+
+def test_so_it_does_within_a_step_of_a_gymnasium_vector(notes):
+    gymnasium.make_vec("chinchon_env/Sasaki-v0", 200, opponents=[Counter, "greedy"]).reset(seed=0)
+    assert_in_step(notes)

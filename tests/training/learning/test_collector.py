@@ -1,12 +1,13 @@
 """What is collected, whom it is credited to, and who sits at the table."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import combinations
 
 import numpy as np
 import pytest
 import torch
 
-from chinchon_env import chinchon_v0, make_agent
+from chinchon_env import chinchon_v0, make_agent, sasaki_v0
 from chinchon_env.agents.resolve import find_agent
 from chinchon_env.spec.registry import find_game
 from chinchon_training import Config, seeds, train
@@ -14,6 +15,7 @@ from chinchon_training.learning import opponents
 from chinchon_training.learning.distributed import Distributed
 from chinchon_training.learning.learner import Learner
 from chinchon_training.learning.rollout import Rollout
+from chinchon_training.learning.saved_games import restore_games, save_games
 from chinchon_training.networks.decisions import Decisions
 from tests.playing import MODULES
 
@@ -160,6 +162,50 @@ def test_an_opponent_with_a_memory_is_asked_at_forced_moves(tiny, tmp_path):
     config = tiny("sasaki", games=4, steps=100, opponents=[f"{__name__}:Attentive"])
     train(config, tmp_path, quiet=True)
     assert Attentive.forced > 0
+
+
+class Watchful:
+    """Plays as `greedy`, and notes how many public moves lie between two seats of one call."""
+
+    extras = ("slot", "first", "history")
+
+    def __init__(self):
+        env = sasaki_v0.env()
+        self.greedy, self.decline = make_agent("greedy", env), env.action_id("decline")
+        self.episodes, self.leads, self.offers = Counter(), defaultdict(set), set()
+
+    def act(self, obs):
+        if obs["action_mask"][:, self.decline].any():
+            self.offers.add(len(obs["slot"]))
+        self.episodes.update(obs["slot"][obs["first"]].tolist())
+        seats = [(slot, self.episodes[slot]) for slot in obs["slot"].tolist()]
+        moves = (obs["history"][:, :, 0] >= 0).sum(1)
+        for one, other in combinations(range(len(seats)), 2):
+            self.leads[seats[one], seats[other]].add(moves[one] - moves[other])
+        return self.greedy.act(obs)
+
+
+def test_no_game_gains_on_another_in_a_watchful_opponent_s_calls(tiny):
+    """In lockstep, a secret `decline` would cost its game a call, and a forced pass save it one."""
+    watchful, pool = Watchful(), {"self": 1, "greedy": 1, "watchful": 4}
+    config = tiny("sasaki", games=8, horizon=8, opponents=pool)
+    learner = learner_for(config, greedy="greedy", watchful=watchful)
+    for _ in range(15):
+        learner.algorithm.collect()
+    assert {len(leads) for leads in watchful.leads.values()} == {1}
+    assert watchful.offers == {1}
+    assert max(watchful.episodes.values()) > 1
+
+
+def test_games_against_a_watchful_opponent_are_saved_as_they_stand(tiny):
+    config = tiny("sasaki", games=8, opponents=["watchful"])
+    one, other = (learner_for(config, watchful=Watchful()).collector for _ in range(2))
+    for batch in one.play(0, np.random.default_rng(0), ()):
+        batch["choice"] = torch.zeros(len(batch), dtype=torch.int64)
+    assert one.played.min() < config.horizon <= one.played.mean() < config.horizon + 1
+    restore_games(other, save_games(one, None), ())
+    rows = one.simulator.all
+    assert (one.simulator.global_state(rows) == other.simulator.global_state(rows)).all()
 
 
 def test_a_config_stores_a_factory_by_its_name_or_says_that_it_cannot():
