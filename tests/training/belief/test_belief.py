@@ -69,6 +69,13 @@ def test_its_games_look_like_the_observation_and_follow_its_probabilities(game, 
     assert belief.probs({key: rows[0] for key, rows in obs.items()}).shape == (3, len(belief.cards))
 
 
+def test_without_a_seed_each_call_draws_other_games(learnt):
+    games, obs, _ = positions("sasaki", 1)
+    belief = load_agent(learnt["sasaki"][0], games).belief
+    assert not np.array_equal(belief(obs, 4).state(), belief(obs, 4).state())
+    assert not np.array_equal(belief.probs(obs, 16), belief.probs(obs, 16))
+
+
 @both_games
 def test_a_search_deals_by_it_and_moving_unseen_cards_changes_nothing(game, learnt):
     env = start(game, 3).env

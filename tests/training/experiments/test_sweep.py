@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ import tests.own  # noqa: F401
 from chinchon_training import compare, crossplay, evaluate, load_config, sweep, train
 from chinchon_training.cli.settings import variation
 from chinchon_training.evaluation.report.text import as_text
+from chinchon_training.experiments.jobs import Job
 from chinchon_training.machine import cores
+from chinchon_training.storage.metrics import read_metrics
 from chinchon_training.storage.runs import own_checkpoints
 
 TINY = "--set games=16 --set horizon=8 --set monitor= --set checkpoint_seconds=0 --steps 250"
@@ -58,6 +61,30 @@ def test_a_sweep_goes_on_where_it_stopped_and_one_failure_stops_no_other(chincho
     )
     assert newest(f"{A}/seed_1").read_bytes() == whole
     assert not Path(runs[0]["log"]).exists()  # a finished run is not even started
+
+
+def test_ctrl_c_lets_a_run_save_even_as_on_windows(chinchon, monkeypatch):
+    """There `terminate` kills at once, and a thread that waits on a pipe can hang an import."""
+    run, inputs = Path("new/default/seed_0"), []
+
+    class AsOnWindows(subprocess.Popen):
+        terminate = subprocess.Popen.kill
+
+        def __init__(self, *arguments, **settings):
+            inputs.append(settings.get("stdin"))
+            super().__init__(*arguments, **settings)
+
+    def interrupt_once_it_trains(job):
+        if (run / "metrics.jsonl").exists() and (run / "metrics.jsonl").stat().st_size:
+            raise KeyboardInterrupt
+        return 0.0
+
+    monkeypatch.setattr(subprocess, "Popen", AsOnWindows)
+    monkeypatch.setattr(Job, "progress", interrupt_once_it_trains)
+    endless = "--seeds 1 --out new --set games=16 --set monitor= --steps 1e9"
+    assert chinchon("sweep", "sasaki", *endless.split())[0] == 130
+    assert int(newest(run).stem[5:]) == [*read_metrics(run)][-1]["steps"] > 0
+    assert subprocess.PIPE not in inputs
 
 
 @pytest.mark.parametrize(
@@ -245,6 +272,14 @@ def test_a_curve_ends_at_its_side_s_line_of_the_table():
         *_, last = (point for point in result["bands"] if point["side"] == side["name"])
         assert (last["mean_reward"], last["ci95"]) == (side["mean_reward"], side["ci95"])
         assert last["seconds"] > 0
+
+
+def test_a_curve_by_seconds_goes_on_after_its_quickest_seed():
+    for seed, seconds in enumerate((10, 90)):
+        path = Path(A, f"seed_{seed}", "metrics.jsonl")
+        *_, last = read_metrics(path.parent)
+        path.write_text(json.dumps(last | {"seconds": seconds}) + "\n")
+    assert compare(A, "greedy", games=8, curves=True)["bands"][-1]["seconds"] == 50
 
 
 def test_a_variant_is_called_what_it_is_and_its_seeds_keep_its_suffix(chinchon):
