@@ -17,6 +17,8 @@ def save_games(collector: Collector, waiting: Decisions | None) -> dict[str, Ten
     games, lineup = collector.episodes(collector.simulator.all), collector.runner.lineup
     arrays = {"episodes": games.numbers, "played": games.lengths, "moves": games.moves}
     arrays |= {"asked": games.asked, "past": (lineup - collector.pool.first_past).max(1)}
+    if collector.runner.is_watched:  # these decide which games move next
+        arrays["clocks"] = collector.simulator.states["public_moves"].copy()
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     if waiting:
         for prefix, part in (("waiting.", waiting.columns), ("legal.", waiting.moves)):
@@ -48,6 +50,8 @@ def restore_games(
     notes = Decisions(under("waiting.", saved), under("legal.", saved))
     waiting = _play_up_to_now(collector, games, notes, needs)
     collector.ledger.begin(rows)
+    if "clocks" in saved:
+        collector.simulator.states["public_moves"] = saved["clocks"].numpy()
     return waiting
 
 

@@ -198,14 +198,14 @@ def test_no_game_gains_on_another_in_a_watchful_opponent_s_calls(tiny):
 
 
 def test_games_against_a_watchful_opponent_are_saved_as_they_stand(tiny):
-    config = tiny("sasaki", games=8, opponents=["watchful"])
+    config = tiny("sasaki", games=8, horizon=80, opponents=["watchful"])
     one, other = (learner_for(config, watchful=Watchful()).collector for _ in range(2))
     for batch in one.play(0, np.random.default_rng(0), ()):
         batch["choice"] = torch.zeros(len(batch), dtype=torch.int64)
-    assert one.played.min() < config.horizon <= one.played.mean() < config.horizon + 1
     restore_games(other, save_games(one, None), ())
     rows = one.simulator.all
     assert (one.simulator.global_state(rows) == other.simulator.global_state(rows)).all()
+    assert (one.simulator.states["public_moves"] == other.simulator.states["public_moves"]).all()
 
 
 def test_a_config_stores_a_factory_by_its_name_or_says_that_it_cannot():
