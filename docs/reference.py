@@ -37,14 +37,8 @@ RETURNED = (
 )
 """Classes that users are handed, and need not import."""
 _FOR_THE_TRAINER = {
-    "make_optimisers",
-    "begin_update",
-    "end_update",
-    "as_noted",
-    "parts",
-    "moves_of",
-    "of_masks",
-    "close_extras",
+    *("make_optimisers", "begin_update", "end_update", "as_noted", "parts", "close_extras"),
+    *("moves_of", "of_masks", "real", "played", "stored_inputs", "spans", "gathered", "holding"),
 }
 _NEVER_CALLED = {
     "AllSeats",

@@ -33,7 +33,7 @@ def minibatch(decisions: Decisions, rows: Array) -> Decisions:
         np.array([1 / len(rows), 0], np.float32).repeat([len(rows), len(more)]),
     )
     *places, legal, weight = sent([*map(torch.from_numpy, arrays)], decisions.device)
-    batch = decisions.at(*places)
+    batch = decisions.gathered(*places)
     batch.columns |= {"legal": legal, "weight": weight, "choice": batch["choice"] * (weight > 0)}
     batch.dummies = len(more), int(more.sum())
     return batch

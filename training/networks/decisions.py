@@ -59,9 +59,11 @@ class Decisions:
 
     @property
     def real(self) -> tuple[int, int]:
+        """How many of the decisions, and of the moves, are no dummies."""
         return len(self) - self.dummies[0], len(self.moves["action"]) - self.dummies[1]
 
     def played(self) -> Array:
+        """The real decisions' `actions`, on the host."""
         return self.actions.cpu().numpy()[: self.real[0]]
 
     @property
@@ -76,6 +78,7 @@ class Decisions:
         return {key: v.float() if v.dtype == torch.bfloat16 else v for key, v in stored}
 
     def stored_inputs(self) -> dict[str, Tensor]:
+        """The `inputs`, which may here be in bfloat16."""
         both = (self.columns | self.moves).items()
         return {key.removeprefix(INPUT): value for key, value in both if key.startswith(INPUT)}
 
@@ -96,7 +99,7 @@ class Decisions:
 
     @cached_property
     def spans(self) -> tuple[Array, Array]:
-        # Each decision's number of moves, and where they end. The host asks the device once.
+        """Each decision's number of moves, and where they end. The host asks the device once."""
         counts = self["legal"].cpu().numpy()
         return counts, counts.cumsum()
 
@@ -108,9 +111,9 @@ class Decisions:
     def select(self, rows: Tensor | Array) -> Self:
         """A copy of the decisions numbered `rows`."""
         rows = torch.as_tensor(rows, device="cpu")
-        return self.at(*sent([rows, self.moves_of(rows)], self.device))
+        return self.gathered(*sent([rows, self.moves_of(rows)], self.device))
 
-    def at(self, rows: Tensor, moves: Tensor) -> Self:
+    def gathered(self, rows: Tensor, moves: Tensor) -> Self:
         return type(self)(
             {key: column.index_select(0, rows) for key, column in self.columns.items()},
             {key: column.index_select(0, moves) for key, column in self.moves.items()},
@@ -121,6 +124,7 @@ class Decisions:
         return self.holding(sent([*self.columns.values(), *self.moves.values()], device))
 
     def holding(self, tensors: Sequence[Tensor]) -> Self:
+        """The same names, with these `tensors`: the columns, and then those by move."""
         given, parts = iter(tensors), (self.columns, self.moves)
         return type(self)(*({key: next(given) for key in part} for part in parts))
 

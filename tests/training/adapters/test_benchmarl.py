@@ -1,5 +1,4 @@
 import pytest
-import torch
 
 from chinchon_env.envs.aec import CardGameEnv
 from chinchon_training import make_network

@@ -8,6 +8,7 @@ from chinchon_env import chinchon_v0, sasaki_v0
 from chinchon_env.games.sasaki.actions import BEATS, KICK
 from chinchon_env.games.sasaki.combinations import COMBINATIONS, Kind
 from chinchon_training import load_agent, make_network
+from chinchon_training.games.chinchon.features import RULES
 from chinchon_training.games.sasaki import features
 
 
@@ -61,7 +62,8 @@ def test_a_new_network_reads_the_rules_and_a_released_one_does_not():
 
 
 def test_training_on_the_default_rules_learns_nothing_of_other_ones(runs):
-    assert not load_agent(runs["chinchon"], chinchon_v0.env()).network.rules_in.weight.any()
+    weights = load_agent(runs["chinchon"], chinchon_v0.env()).network.context[0].weight
+    assert weights[:, -RULES - 1].all() and not weights[:, -RULES:].any()
 
 
 def test_bad_input_is_refused():

@@ -12,18 +12,8 @@ from torch import Tensor, nn
 
 from ...networks import register_network
 from ...networks.base import Array, Empty, FeatureNetwork, Features
-from ...networks.layers import TwoLayers, dense, output_layer, silent_layer
-from .features import (
-    CARD,
-    GAME,
-    RULES,
-    SPOTS,
-    TABLE,
-    VERBS,
-    TorchFeatures,
-    write_features,
-    write_rules,
-)
+from ...networks.layers import TwoLayers, dense, output_layer
+from .features import CARD, GAME, RULES, SPOTS, TABLE, VERBS, TorchFeatures, write_features
 from .open_hands import OpenHands
 
 
@@ -36,39 +26,35 @@ class CardScorer(FeatureNetwork):
         self.in_torch = TorchFeatures()
         self.card_in = nn.Linear(CARD.size, move_width)
         self.card_mix = nn.Linear(move_width, move_width)
-        self.context = TwoLayers(2 * move_width + TABLE.size, width)
+        self._table_size = TABLE.size + RULES * self.reads_rules
+        self.context = TwoLayers(2 * move_width + self._table_size, width)
+        nn.init.zeros_(self.context.get_parameter("0.weight")[:, 2 * move_width + TABLE.size :])
         self.advice = nn.Linear(width, move_width, bias=False)
         self.card_head = output_layer(move_width, VERBS)
         self.table_head = output_layer(width, 4)  # value, draw:stock, draw:discard, done
-        if self.reads_rules:
-            self.rules_in = silent_layer(RULES, width)
         if "hands" in self.extras:
             self.open_hands = OpenHands(width, move_width)
 
     def features(self, obs: Features, rows: Tensor, actions: Tensor) -> Features:
         found = self.in_torch(obs["observation"], self.house_in(obs), rows, actions)
-        return {key: each for key, each in found.items() if key != "rules" or self.reads_rules}
+        return found | {"table": found["table"][:, : self._table_size]}
 
     def compiled_features(
         self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         cards = empty("cards", (len(counts), SPOTS, CARD.size))
-        table, output = empty("table", (len(counts), TABLE.size)), np.empty_like(actions)
+        table, output = empty("table", (len(counts), self._table_size)), np.empty_like(actions)
         top = np.empty_like(counts)
         observations, houses = obs["observation"], self.compiled_house_in(obs)
         write_features(observations, houses, counts, actions, cards, table, top, output)
-        by_position = {"cards": cards, "table": table, "top": top}
-        if self.reads_rules:
-            by_position["rules"] = empty("rules", (len(counts), RULES))
-            write_rules(observations, houses, by_position["rules"])
-        return by_position, {"output": output}
+        return {"cards": cards, "table": table, "top": top}, {"output": output}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
         cards, output = features["cards"], features["output"]
-        wanted, added = None, dense(self.rules_in, features["rules"]) if self.reads_rules else None
+        wanted = added = None
         if "others" in features:
             wanted = dense(self.open_hands.card_in, features["wanted"].flatten(0, 1))
-            added = dense(self.open_hands.table_in, features["others"], added)
+            added = dense(self.open_hands.table_in, features["others"])
         each = dense(self.card_in, cards.flatten(0, 1), wanted, relu=True).unflatten(0, (-1, SPOTS))
         total, top = each.sum(1), features["top"]
 

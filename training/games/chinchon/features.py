@@ -51,10 +51,10 @@ TABLE = layout_of(
     **dict.fromkeys(("unseen_low", "unseen", "last_turns", "last_deal"), 1),
 )
 _CARD, _TABLE, _HOUSE = CARD.starts(), TABLE.starts(), HOUSE.starts()
-_FACES, _LEFT = len(FACES), HOUSE.blocks["reentries_left"].slice
+_FACES, _TABLE_SIZE, _LEFT = len(FACES), TABLE.size, HOUSE.blocks["reentries_left"].slice
 RULES = _LEFT.stop
-"""The size of the feature `rules`: how they differ from the default ones, so that training on those
-alone learns nothing of them; and each seat's re-entries. It leaves out the reshuffles made and the
+"""So many numbers may follow the `TABLE`: how the rules differ from the default ones, which leaves
+nothing to learn under those, and each seat's re-entries. They leave out the reshuffles made and the
 empty seats, so that one `house` can stand for a whole match with no re-entry."""
 _DEFAULT = GAME.house_from(GAME.options(), np.zeros((1, GAME.observation.size)))[0, : _LEFT.start]
 
@@ -162,9 +162,8 @@ class TorchFeatures(nn.Module):
         has_card = (actions >= DISCARD) & (actions < DONE)
         left = house[:, _LEFT] * seated * MAX_REENTRIES
         return {
-            "rules": torch.cat([house[:, : _LEFT.start] - known.default, left], 1),
             "cards": (cards * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
-            "table": table,
+            "table": torch.cat([table, house[:, : _LEFT.start] - known.default, left], 1),
             "top": (_at(top[:, None], spots)[:, 0] * (known.cards[:SPOTS] + 1)).sum(1).long() - 1,
             "output": torch.where(has_card, VERBS * spot.clamp(0, SPOTS - 1) + verb, by_table),
         }
@@ -213,21 +212,21 @@ def write_features(
         status = in_play, unseen, taken[1], thrown[1], others_took
         _write_cards(seen, deck, scale, wilds, status, top, taken[0], cards[row])
         _write_table(seen, scale, wilds, (unseen, hand, taken[1]), taken, thrown, tables[row])
+        if tables.shape[1] >= _TABLE_SIZE + RULES:
+            _write_rules(seen, house, tables[row, _TABLE_SIZE:])
         tops[row] = min(count(in_play & top - 1), SPOTS - 1) if in_play & top else -1
         for _ in range(counts[row]):
             outputs[move] = _output_of(actions[move], in_play)
             move += 1
 
 
-@kernel
-def write_rules(observations: Array, houses: Array, out: Array) -> None:
-    for row in range(len(observations)):
-        house = houses[min(row, len(houses) - 1)]
-        for place in range(_HOUSE.reentries_left):
-            out[row, place] = house[place] - _DEFAULT[place]
-        for seat in range(MAX_SEATS):
-            left = house[_HOUSE.reentries_left + seat] * observations[row, AT.seated + seat]
-            out[row, _HOUSE.reentries_left + seat] = left * MAX_REENTRIES
+@inlined
+def _write_rules(seen: Array, house: Array, out: Array) -> None:
+    for place in range(_HOUSE.reentries_left):
+        out[place] = house[place] - _DEFAULT[place]
+    for seat in range(MAX_SEATS):
+        left = house[_HOUSE.reentries_left + seat] * seen[AT.seated + seat]
+        out[_HOUSE.reentries_left + seat] = left * MAX_REENTRIES
 
 
 @inlined
