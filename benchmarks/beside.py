@@ -83,10 +83,10 @@ def evaluation(game: str) -> float:
 
 
 def search(game: str) -> float:
-    """Decisions a second of `pretrained-2+search`, in the first turns of some games."""
+    """Decisions a second of `pretrained+search`, in the first turns of some games."""
     games = getattr(chinchon_env, f"{game}_v0").batch(24)
     agent, step = (
-        chinchon_training.load_agent("pretrained-2+search", games),
+        chinchon_training.load_agent("pretrained+search", games),
         games.reset(seed=range(24)),
     )
     start = time.process_time()

@@ -2,7 +2,7 @@
 
 For float32, torch calls MKL, which leaves an AMD core's AVX-512 unused, and then it goes over the
 result again for the bias and the ReLU. oneDNN does all three at once, on any x86 core. But it
-compiles a kernel for each new shape, so it gets only the batches that look padded to a fixed size.
+compiles a kernel for each new shape, so it gets only the batches of a fixed size.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ import torch
 from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
-from .padding import FEWEST_ROWS, SMALLEST_STEP
+from .padding import FEWEST_ROWS, SMALLEST_STEP, fixed_size
 
 _VECTORS = torch.backends.cpu.get_cpu_capability()
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and _VECTORS.startswith("AVX")
@@ -39,7 +39,7 @@ def _suit_onednn(layer: nn.Module, inputs: Tensor) -> bool:
         return False
     rows = inputs.shape[0]
     return (
-        (inputs.is_cpu and inputs.ndim == 2 and rows >= FEWEST_ROWS and not rows % SMALLEST_STEP)
+        (inputs.is_cpu and inputs.ndim > 1 and FEWEST_ROWS <= rows == fixed_size(rows))
         and (type(layer) is nn.Linear and layer.weight.dtype == torch.float32)
         and not (layer._forward_hooks or layer._forward_pre_hooks)
         and not torch._C._are_functorch_transforms_active()
@@ -72,14 +72,17 @@ class _Fused(torch.autograd.Function):
         *wanted, is_added, _ = ctx.needs_input_grad
         is_slow = _MKL_IS_SLOW and weight.dtype == torch.float32
         route = _by_convolution if is_slow else _by_products
-        return *route(gradient, inputs, weight, wanted), gradient if is_added else None, None
+        of_inputs, *others = route(gradient.flatten(0, -2), inputs.flatten(0, -2), weight, wanted)
+        of_inputs = of_inputs.reshape(inputs.shape) if wanted[0] else None
+        return of_inputs, *others, gradient if is_added else None, None
 
 
 def _by_products(gradient: Tensor, inputs: Tensor, weight: Tensor, wanted: list[bool]) -> Any:
     """The gradients of the inputs, the weight and the bias, as far as they are `wanted`."""
+    is_wide = weight.shape[1] > weight.shape[0]  # MKL is quickest with the longer side last
     return (
         gradient @ weight if wanted[0] else None,
-        gradient.T @ inputs if wanted[1] else None,
+        (gradient.T @ inputs if is_wide else (inputs.T @ gradient).T) if wanted[1] else None,
         gradient.sum(0) if wanted[2] else None,
     )
 

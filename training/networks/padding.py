@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 SMALLEST_STEP = 16
 """Every fixed size is a multiple of this."""
-FEWEST_ROWS = 256
+FEWEST_ROWS = 1_024
 """On a CPU, in float32, a smaller batch gains nothing from a fixed size."""
 
 

@@ -25,10 +25,13 @@ def test_there_are_few_sizes_and_little_waste():
 @pytest.mark.parametrize("mkl_is_slow", [False, True])
 @pytest.mark.parametrize("relu", [False, True])
 @pytest.mark.parametrize(("adds", "bias"), [(False, True), (True, True), (True, False)])
-def test_a_fused_layer_has_the_plain_one_s_gradients(monkeypatch, mkl_is_slow, relu, adds, bias):
+@pytest.mark.parametrize("rows", [[1_040], [1_040, 2]])
+def test_a_fused_layer_has_the_plain_one_s_gradients(
+    monkeypatch, mkl_is_slow, relu, adds, bias, rows
+):
     monkeypatch.setattr(layers, "_MKL_IS_SLOW", mkl_is_slow)
-    layer, inputs = nn.Linear(11, 7, bias), torch.randn(272, 11, requires_grad=True)
-    added = [torch.randn(272, 7, requires_grad=True)] * adds
+    layer, inputs = nn.Linear(11, 7, bias), torch.randn(*rows, 11, requires_grad=True)
+    added = [torch.randn(*rows, 7, requires_grad=True)] * adds
     leaves = [inputs, *added, *layer.parameters()]
 
     def derivatives(outputs):
@@ -41,7 +44,7 @@ def test_a_fused_layer_has_the_plain_one_s_gradients(monkeypatch, mkl_is_slow, r
 
 
 def test_a_layer_that_is_hooked_or_transformed_is_called_as_usual():
-    layer, inputs = nn.Linear(4, 4), torch.randn(2, 256, 4)
+    layer, inputs = nn.Linear(4, 4), torch.randn(2, 1_040, 4)
     torch.testing.assert_close(torch.vmap(lambda x: layers.dense(layer, x))(inputs), layer(inputs))
     layer.register_forward_hook(lambda _, __, outputs: 0 * outputs)
     assert not layers.dense(layer, inputs[0]).any()
@@ -71,7 +74,7 @@ def test_dummies_change_neither_the_weights_nor_the_metrics(
     monkeypatch.setattr("chinchon_training.networks.decisions.LegalPolicy.draw", first_of)
     found = []
     for algorithm in ("ppo", "test_unpadded"):
-        settings = {"optimiser": "adam", "learning_rate": 1e-3, "dtype": "float32", "games": 300}
+        settings = {"optimiser": "adam", "learning_rate": 1e-3, "dtype": "float32", "games": 1_100}
         config = tiny(game, network=network, algorithm=algorithm, steps=1, horizon=8, **settings)
         run = train(config, tmp_path / algorithm, quiet=True)
         line = {k: v for k, v in next(read_metrics(run)).items() if "second" not in k}
@@ -92,6 +95,10 @@ def test_from_the_features_to_the_loss_there_are_few_shapes(tiny, tmp_path, monk
         descend(self, loss)
 
     monkeypatch.setattr(Algorithm, "descend", note)
-    train(tiny(game, games=512, steps=25_000, width=8, move_width=8), tmp_path, quiet=True)
-    sizes = {shape[0] for shape in shapes if len(shape) == 1 and shape[0] > 256}
+    train(
+        tiny(game, games=2_048, horizon=8, steps=60_000, width=8, move_width=8),
+        tmp_path,
+        quiet=True,
+    )
+    sizes = {shape[0] for shape in shapes if len(shape) == 1 and shape[0] > 1_024}
     assert 2 <= len(sizes) <= 12, sizes

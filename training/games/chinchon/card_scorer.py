@@ -43,25 +43,28 @@ class CardScorer(FeatureNetwork):
         self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         cards = empty("cards", (len(counts), SPOTS, CARD.size))
-        table, output = empty("table", (len(counts), self._table_size)), np.empty_like(actions)
+        table, output = (
+            empty("table", (len(counts), self._table_size)),
+            np.empty((len(actions), 3), np.int64),
+        )
         top = np.empty_like(counts)
         observations, houses = obs["observation"], self.compiled_house_in(obs)
         write_features(observations, houses, counts, actions, cards, table, top, output)
         return {"cards": cards, "table": table, "top": top}, {"output": output}
 
     def score(self, features: Features, rows: Tensor) -> tuple[Tensor, Tensor]:
-        cards, output = features["cards"], features["output"]
+        cards, (spot, verb, other) = features["cards"], features["output"].unbind(1)
         wanted = added = None
         if "others" in features:
-            wanted = dense(self.open_hands.card_in, features["wanted"].flatten(0, 1))
+            wanted = dense(self.open_hands.card_in, features["wanted"])
             added = dense(self.open_hands.table_in, features["others"])
-        each = dense(self.card_in, cards.flatten(0, 1), wanted, relu=True).unflatten(0, (-1, SPOTS))
+        each = dense(self.card_in, cards, wanted, relu=True)
         total, top = each.sum(1), features["top"]
 
-        # A move that names no card is scored as if it named the last, and that score is not used.
+        # A move that names no card is scored as if it named the first, and that score is not used.
         # Picking out the others would cost as much, and on a GPU a wait.
         tops = torch.arange(0, SPOTS * top.shape[0], SPOTS, device=rows.device) + top.clamp(min=0)
-        places = torch.cat([tops, rows * SPOTS + (output // VERBS).clamp(max=SPOTS - 1)])
+        places = torch.cat([tops, spot.add(rows, alpha=SPOTS)])
         on_top, named = (
             each.flatten(0, 1).index_select(0, places).split([top.shape[0], rows.shape[0]])
         )
@@ -72,8 +75,6 @@ class CardScorer(FeatureNetwork):
         advice = dense(self.advice, context).index_select(0, rows)
         mixed = dense(self.card_mix, named, advice, relu=True)
         by_card = torch.addmm(self.card_head.bias[:, None], self.card_head.weight, mixed.T)
-        chosen = by_card.gather(0, (output % VERBS)[None])[0]
-        logits = by_table.flatten().index_select(
-            0, 4 * rows + (output - VERBS * SPOTS).clamp(min=0)
-        )
-        return chosen.where(output < VERBS * SPOTS, logits), by_table[:, 0]
+        chosen = by_card.gather(0, verb[None]).squeeze(0)
+        logits = by_table.flatten().index_select(0, other.add(rows, alpha=4))
+        return chosen.where(other == 0, logits), by_table[:, 0]

@@ -158,14 +158,14 @@ class TorchFeatures(nn.Module):
 
         verb = (actions - DISCARD + CARDS) // CARDS - 1
         spot = up_to.flatten()[rows * CARDS + (actions - DISCARD + CARDS) % CARDS] - 1
-        by_table = VERBS * SPOTS + 1 + actions.clamp(max=DISCARD)
-        has_card = (actions >= DISCARD) & (actions < DONE)
+        has_card = ((actions >= DISCARD) & (actions < DONE)).long()
+        other = (1 + actions.clamp(max=DISCARD)) * (1 - has_card)
         left = house[:, _LEFT] * seated * MAX_REENTRIES
         return {
             "cards": (cards * (spots != _NONE)[:, None]).transpose(1, 2).contiguous(),
             "table": torch.cat([table, house[:, : _LEFT.start] - known.default, left], 1),
             "top": (_at(top[:, None], spots)[:, 0] * (known.cards[:SPOTS] + 1)).sum(1).long() - 1,
-            "output": torch.where(has_card, VERBS * spot.clamp(0, SPOTS - 1) + verb, by_table),
+            "output": torch.stack([spot.clamp(0, SPOTS - 1) * has_card, verb * has_card, other], 1),
         }
 
 
@@ -216,7 +216,8 @@ def write_features(
             _write_rules(seen, house, tables[row, _TABLE_SIZE:])
         tops[row] = min(count(in_play & top - 1), SPOTS - 1) if in_play & top else -1
         for _ in range(counts[row]):
-            outputs[move] = _output_of(actions[move], in_play)
+            out = outputs[move]
+            out[0], out[1], out[2] = _output_of(actions[move], in_play)
             move += 1
 
 
@@ -296,9 +297,10 @@ def worth(scale: int, cards: int) -> float:
 
 
 @compiled
-def _output_of(action: int, in_play: int) -> int:
-    """Which of `card_scorer`'s outputs is an action's logit."""
+def _output_of(action: int, in_play: int) -> tuple[int, int, int]:
+    """Which of `card_scorer`'s outputs is an action's logit: a card's spot and verb, and then 0; or
+    else the table's output."""
     if not DISCARD <= action < DONE:
-        return VERBS * SPOTS + 1 + min(action, DISCARD)
+        return 0, 0, 1 + min(action, DISCARD)
     verb, card = divmod(action - DISCARD, CARDS)
-    return VERBS * min(count(in_play & (1 << card) - 1), SPOTS - 1) + verb
+    return min(count(in_play & (1 << card) - 1), SPOTS - 1), verb, 0
