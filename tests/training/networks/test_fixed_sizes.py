@@ -84,7 +84,7 @@ def test_dummies_change_neither_the_weights_nor_the_metrics(
 
 
 @pytest.mark.parametrize("game", ["chinchon", "sasaki"])
-def test_from_the_features_to_the_loss_there_are_few_shapes(tiny, tmp_path, monkeypatch, game):
+def test_from_the_features_to_the_loss_all_sizes_are_fixed(tiny, tmp_path, monkeypatch, game):
     shapes, descend = set(), Algorithm.descend
 
     def note(self, loss):
@@ -101,4 +101,4 @@ def test_from_the_features_to_the_loss_there_are_few_shapes(tiny, tmp_path, monk
         quiet=True,
     )
     sizes = {shape[0] for shape in shapes if len(shape) == 1 and shape[0] > 1_024}
-    assert 2 <= len(sizes) <= 12, sizes
+    assert len(sizes) >= 2 and all(size == fixed_size(size) for size in sizes), sizes
