@@ -101,4 +101,6 @@ def test_from_the_features_to_the_loss_all_sizes_are_fixed(tiny, tmp_path, monke
         quiet=True,
     )
     sizes = {shape[0] for shape in shapes if len(shape) == 1 and shape[0] > 1_024}
-    assert len(sizes) >= 2 and all(size == fixed_size(size) for size in sizes), sizes
+    fixed = {size for size in sizes if size == fixed_size(size)}
+    assert len(fixed) >= 2
+    assert sizes - fixed <= {4 * size for size in fixed}  # Chinchón's table has four outputs
