@@ -15,7 +15,7 @@ from .padding import FEWEST_ROWS, SMALLEST_STEP, fixed_size
 
 _VECTORS = torch.backends.cpu.get_cpu_capability()
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and _VECTORS.startswith("AVX")
-_SHORT = torch.bfloat16 if _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported() else None
+_TAKES_BFLOAT16 = _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 _MKL_IS_SLOW = _VECTORS == "AVX512" and get_host_cpu_features()["sse4a"]  # only AMD has that
 
 
@@ -37,13 +37,14 @@ def _suit_onednn(layer: nn.Module, inputs: Tensor) -> bool:
     """Not while torch traces or transforms the network, nor if a user has changed the layer."""
     if torch.compiler.is_compiling() or torch.jit.is_tracing() or not _HAS_ONEDNN:
         return False
-    rows = inputs.shape[0]
+    rows, is_cast = inputs.shape[0], torch.is_autocast_enabled("cpu")
     return (
         (inputs.is_cpu and inputs.ndim > 1 and FEWEST_ROWS <= rows == fixed_size(rows))
         and (type(layer) is nn.Linear and layer.weight.dtype == torch.float32)
         and not (layer._forward_hooks or layer._forward_pre_hooks)
+        and torch.backends.mkldnn.enabled
         and not torch._C._are_functorch_transforms_active()
-        and (not torch.is_autocast_enabled("cpu") or torch.get_autocast_dtype("cpu") == _SHORT)
+        and (not is_cast or (_TAKES_BFLOAT16 and torch.get_autocast_dtype("cpu") == torch.bfloat16))
     )
 
 

@@ -43,11 +43,8 @@ class CardScorer(FeatureNetwork):
         self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         cards = empty("cards", (len(counts), SPOTS, CARD.size))
-        table, output = (
-            empty("table", (len(counts), self._table_size)),
-            np.empty((len(actions), 3), np.int64),
-        )
-        top = np.empty_like(counts)
+        table = empty("table", (len(counts), self._table_size))
+        top, output = np.empty_like(counts), np.empty((len(actions), 3), np.int64)
         observations, houses = obs["observation"], self.compiled_house_in(obs)
         write_features(observations, houses, counts, actions, cards, table, top, output)
         return {"cards": cards, "table": table, "top": top}, {"output": output}
@@ -65,9 +62,8 @@ class CardScorer(FeatureNetwork):
         # Picking out the others would cost as much, and on a GPU a wait.
         tops = torch.arange(0, SPOTS * top.shape[0], SPOTS, device=rows.device) + top.clamp(min=0)
         places = torch.cat([tops, spot.add(rows, alpha=SPOTS)])
-        on_top, named = (
-            each.flatten(0, 1).index_select(0, places).split([top.shape[0], rows.shape[0]])
-        )
+        picked = each.flatten(0, 1).index_select(0, places)
+        on_top, named = picked.split([top.shape[0], rows.shape[0]])
         pooled = [total * 0.25, on_top * (top >= 0)[:, None], features["table"]]
         context = self.context(torch.cat(pooled, 1), added)
         by_table = self.table_head(context)
