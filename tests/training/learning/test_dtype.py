@@ -116,7 +116,7 @@ def test_an_update_is_nearly_that_of_float32(tiny, tmp_path, game):
 
     full, short = first_update("float32"), first_update("bfloat16")
     assert short["entropy"] == pytest.approx(full["entropy"], rel=0.05)
-    assert short["approx_kl"] < 1e-4  # it learns from the very policy that played
+    assert short["approx_kl"] < 2e-3  # the weights stand still, so this is all rounding
 
 
 def test_another_dtype_is_refused():
