@@ -24,7 +24,7 @@ def usable_device(name: str) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Whether it computes in bfloat16 itself. Emulating that is several times slower."""
+    """Whether it computes in bfloat16 itself. Emulating that is slower than float32."""
     if device.type == "cuda":
         with torch.cuda.device(device):
             return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -42,9 +42,9 @@ def _dtype_for(model: Model, distributed: Distributed, runs_here: bool) -> torch
         return torch.bfloat16 if is_native and model.takes_padding else torch.float32
     if name == "bfloat16" and not is_native and runs_here and distributed.leads:
         logging.getLogger(__name__).warning(
-            "dtype is bfloat16, which this %s only emulates: training will be several times slower "
-            "than with dtype=auto", model.device.type.upper(),
-        )  # fmt: skip
+            "dtype is bfloat16, which this %s only emulates: dtype=auto would be quicker",
+            model.device.type.upper(),
+        )
     return getattr(torch, name)
 
 

@@ -8,15 +8,13 @@ compiles a kernel for each new shape, so it gets only the batches of a fixed siz
 from typing import Any
 
 import torch
-from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 
-from .padding import FEWEST_ROWS, SMALLEST_STEP, fixed_size
+from .padding import FEWEST_ROWS, fixed_size
 
 _VECTORS = torch.backends.cpu.get_cpu_capability()
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and _VECTORS.startswith("AVX")
 _TAKES_BFLOAT16 = _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-_MKL_IS_SLOW = _VECTORS == "AVX512" and get_host_cpu_features()["sse4a"]  # only AMD has that
 
 
 def dense(
@@ -70,34 +68,15 @@ class _Fused(torch.autograd.Function):
         inputs, weight, outputs = ctx.saved_tensors
         if outputs is not None:
             gradient = torch.ops.aten.threshold_backward.default(gradient, outputs, 0)
-        *wanted, is_added, _ = ctx.needs_input_grad
-        is_slow = _MKL_IS_SLOW and weight.dtype == torch.float32
-        route = _by_convolution if is_slow else _by_products
-        of_inputs, *others = route(gradient.flatten(0, -2), inputs.flatten(0, -2), weight, wanted)
-        of_inputs = of_inputs.reshape(inputs.shape) if wanted[0] else None
-        return of_inputs, *others, gradient if is_added else None, None
-
-
-def _by_products(gradient: Tensor, inputs: Tensor, weight: Tensor, wanted: list[bool]) -> Any:
-    """The gradients of the inputs, the weight and the bias, as far as they are `wanted`."""
-    is_wide = weight.shape[1] > weight.shape[0]  # MKL is quickest with the longer side last
-    return (
-        gradient @ weight if wanted[0] else None,
-        (gradient.T @ inputs if is_wide else (inputs.T @ gradient).T) if wanted[1] else None,
-        gradient.sum(0) if wanted[2] else None,
-    )
-
-
-def _by_convolution(gradient: Tensor, inputs: Tensor, weight: Tensor, wanted: list[bool]) -> Any:
-    """The same. A 1 x 1 convolution is torch's only way to oneDNN's gradients in float32."""
-    images = (t.unflatten(0, (SMALLEST_STEP, -1, 1)).movedim(3, 1) for t in (gradient, inputs))
-    shape = [len(weight)], [1, 1], [0, 0], [1, 1], False, [0, 0], 1
-    found = torch.ops.aten.convolution_backward(*images, weight[..., None, None], *shape, wanted)
-    return (
-        found[0].movedim(1, 3).flatten(0, 2) if wanted[0] else None,
-        found[1].flatten(1) if wanted[1] else None,
-        found[2] if wanted[2] else None,
-    )
+        wanted, given, rows = ctx.needs_input_grad, gradient.flatten(0, -2), inputs.flatten(0, -2)
+        is_wide = weight.shape[1] > weight.shape[0]  # MKL is quickest with the longer side last
+        return (
+            gradient @ weight if wanted[0] else None,
+            (given.T @ rows if is_wide else (rows.T @ given).T) if wanted[1] else None,
+            given.sum(0) if wanted[2] else None,
+            gradient if wanted[3] else None,
+            None,
+        )
 
 
 class TwoLayers(nn.Sequential):

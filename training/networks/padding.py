@@ -1,24 +1,23 @@
 """A few fixed sizes for batches, whose numbers of decisions and moves change at every call.
 
-oneDNN compiles a kernel for each shape, MPS keeps a graph for each, and a CUDA graph has only one.
+oneDNN compiles a kernel for each shape, and MPS keeps a graph for each.
 """
 
 from torch import Tensor, nn
 
-SMALLEST_STEP = 16
-"""Every fixed size is a multiple of this."""
+_SMALLEST_STEP = 16
 FEWEST_ROWS = 1_024
 """On a CPU, in float32, a smaller batch gains nothing from a fixed size."""
 
 
 def step_at(count: int) -> int:
     """The distance between the fixed sizes near `count`. There are eight to a doubling."""
-    return max(SMALLEST_STEP, 2 ** count.bit_length() // 16)
+    return max(_SMALLEST_STEP, 2 ** count.bit_length() // 16)
 
 
 def fixed_size(count: int) -> int:
     """The least that holds `count`. Each is a little above a round number, to fit a dummy too."""
-    return count + (SMALLEST_STEP - count) % step_at(count - SMALLEST_STEP)
+    return count + (_SMALLEST_STEP - count) % step_at(count - _SMALLEST_STEP)
 
 
 def padded(tensor: Tensor) -> Tensor:

@@ -22,14 +22,10 @@ def test_there_are_few_sizes_and_little_waste():
 
 
 @pytest.mark.skipif(not layers._HAS_ONEDNN, reason="oneDNN is for x86")
-@pytest.mark.parametrize("mkl_is_slow", [False, True])
 @pytest.mark.parametrize("relu", [False, True])
 @pytest.mark.parametrize(("adds", "bias"), [(False, True), (True, True), (True, False)])
 @pytest.mark.parametrize("rows", [[1_040], [1_040, 2]])
-def test_a_fused_layer_has_the_plain_one_s_gradients(
-    monkeypatch, mkl_is_slow, relu, adds, bias, rows
-):
-    monkeypatch.setattr(layers, "_MKL_IS_SLOW", mkl_is_slow)
+def test_a_fused_layer_has_the_plain_one_s_gradients(relu, adds, bias, rows):
     layer, inputs = nn.Linear(11, 7, bias), torch.randn(*rows, 11, requires_grad=True)
     added = [torch.randn(*rows, 7, requires_grad=True)] * adds
     leaves = [inputs, *added, *layer.parameters()]
