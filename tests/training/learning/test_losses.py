@@ -162,3 +162,18 @@ def test_a_reservoir_is_bounded_and_even():
     assert np.bincount(kept.numbers // 25) / len(kept.numbers) == pytest.approx(
         [0.25] * 4, abs=0.04
     )
+
+
+def test_muon_moves_each_matrix_as_if_it_were_alone():
+    """Its first step is the gradient's own orthogonal factor, whatever shares its stack."""
+    shapes = [(12, 40), (30, 9), (16, 16), (70, 300)]
+    weights = [torch.zeros(shape, requires_grad=True) for shape in shapes]
+    gradients = [torch.randn(shape) * 10.0**place for place, shape in enumerate(shapes)]
+    optimiser = Optimiser("muon", weights, torch.nn.Module())
+    optimiser.step(optimiser.flat(gradients), 1)
+    for weight, gradient in zip(weights, gradients, strict=True):
+        left, values, right = torch.linalg.svd(gradient / gradient.norm(), full_matrices=False)
+        for _ in range(4):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        expected = -0.2 * max(weight.shape) ** 0.5 * (left * values) @ right
+        torch.testing.assert_close(weight.detach(), expected, atol=1e-3, rtol=1e-3)
