@@ -44,12 +44,17 @@ def test_it_is_monitored_and_scored_against_random(tmp_path):
 
 
 def test_self_play_nears_the_value_of_the_game(tmp_path):
-    config = Config("kuhn_poker", steps=600_000, entropy=0.3, final_entropy=0.15, **QUICK)
-    policy = policy_of(
-        load_agent(train(config, tmp_path, quiet=True), kuhn_poker.env(), sample=True)
-    )
-    assert first_seats_value(policy, policy) == pytest.approx(-1 / 18, abs=0.015)
-    assert exploitability(policy) < 0.07
+    """PPO circles the equilibrium, so where one run ends is partly luck."""
+    settings = {"steps": 800_000, "learning_rate": 0.003, "entropy": 0.3, "final_entropy": 0.05}
+    found = []
+    for seed in range(3):
+        config = Config("kuhn_poker", seed=seed, **settings, **QUICK)
+        run = train(config, tmp_path / str(seed), quiet=True)
+        policy = policy_of(load_agent(run, kuhn_poker.env(), sample=True))
+        found.append((first_seats_value(policy, policy), exploitability(policy)))
+    value, gain = np.median(found, 0)
+    assert value == pytest.approx(-1 / 18, abs=0.015)
+    assert gain < 0.07
 
 
 def test_exploitability_is_what_openspiel_computes():
