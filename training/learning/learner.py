@@ -76,11 +76,11 @@ class Learner:
             if start:
                 start.load_into(self.model)
             try_model(self.model.eval())
+            if runs_here:
+                require_room(self.model)  # as in float32, which is never less
             self.model.dtype = _dtype_for(self.model, distributed, runs_here)
             if self.model.dtype != torch.float32 and not is_ours(self.model.network):
                 try_model(self.model)
-            if runs_here:
-                require_room(self.model)
             pool = OpponentPool(config, sources, self.model)
             self.collector = Collector(config, self.model, pool, distributed.rank)
             run = Run(config, self.model, distributed, self.collector)

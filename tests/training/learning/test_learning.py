@@ -123,10 +123,11 @@ def test_init_changes_nothing_that_the_agent_says(tmp_path, game):
     )
 
 
-def test_a_size_that_cannot_fit_is_refused_with_its_settings(tiny, tmp_path, monkeypatch):
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_size_that_cannot_fit_is_refused_with_its_settings(tiny, tmp_path, monkeypatch, dtype):
     monkeypatch.setattr("chinchon_env.memory._rooms", lambda: [(6e9, "here")])
     with pytest.raises(ValueError, match=r"games=65536.*width=2048, move_width=512 needs about"):
-        train(tiny(games=65_536, width=2_048, move_width=512), tmp_path / "run")
+        train(tiny(dtype=dtype, games=65_536, width=2_048, move_width=512), tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
