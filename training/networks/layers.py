@@ -40,7 +40,7 @@ def _suit_onednn(layer: nn.Module, inputs: Tensor) -> bool:
         (inputs.is_cpu and inputs.ndim > 1 and FEWEST_ROWS <= rows == fixed_size(rows))
         and (type(layer) is nn.Linear and layer.weight.dtype == torch.float32)
         and not (layer._forward_hooks or layer._forward_pre_hooks)
-        and torch.backends.mkldnn.enabled
+        and bool(torch.backends.mkldnn.enabled)
         and not torch._C._are_functorch_transforms_active()
         and (not is_cast or (_TAKES_BFLOAT16 and torch.get_autocast_dtype("cpu") == torch.bfloat16))
     )
