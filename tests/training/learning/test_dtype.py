@@ -49,7 +49,13 @@ def test_what_a_run_computes_in(
     tiny, tmp_path, processor, products, network, dtype, is_native, expected
 ):
     processor(is_native)
-    run = train(tiny("sasaki", network=network, dtype=dtype, **SMALL), tmp_path, quiet=True)
+
+    def forget_the_trials(metrics, _):
+        if metrics["update"] == 1:
+            products[True].clear()
+
+    config = tiny("sasaki", network=network, dtype=dtype, **SMALL)
+    run = train(config, tmp_path, quiet=True, callbacks=[forget_the_trials])
     assert products[True] == {expected}
     assert torch.bfloat16 not in {each.dtype for each in newest_checkpoint(run).tensors.values()}
 
