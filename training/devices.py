@@ -55,7 +55,10 @@ def sent(
     is_cuda = device.type == "cuda"
     packed = torch.empty(sum(rooms), dtype=torch.uint8, pin_memory=is_cuda)
     for part, tensor in zip(parts(packed), tensors, strict=True):
-        part.copy_(tensor) if part.shape == tensor.shape else filled(part, tensor)
+        if part.shape == tensor.shape:
+            part.copy_(tensor)
+        else:
+            filled(part, tensor)
     return parts(packed.to(device, non_blocking=is_cuda))
 
 

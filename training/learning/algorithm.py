@@ -155,7 +155,9 @@ class Algorithm(nn.Module):
                 if self._pads:
                     batch = minibatch(rollout.decisions, rows)
                     self._weights = batch["weight"]
-                yield batch if self._pads else rollout.decisions.select(rows)
+                else:
+                    batch = rollout.decisions.select(rows)
+                yield batch
         self._weights = None
 
     def descend(self, loss: Tensor) -> None:
