@@ -87,13 +87,20 @@ class AgentPlayer:
         seeds: of the instances' random numbers.
         replays: where each deal is played in so many games in a row, each seat of each of those
             gets an instance of its own, unless the agent is stateless.
+        lockstep: whether an offer that is declined in secret puts its game a turn behind the
+            others. An agent with a memory then gets an instance for each seat of each game too.
     """
 
     def __init__(
-        self, source: AgentSource, new_env: Callable[[], Any], *seeds: int, replays: int = 0
+        self,
+        source: AgentSource,
+        new_env: Callable[[], Any],
+        *seeds: int,
+        replays: int = 0,
+        lockstep: bool = False,
     ) -> None:
         self.name, self._source, self._new_env = source.name, source, new_env
-        self.env, self._replays = new_env(), replays
+        self.env, self._replays, self._lockstep = new_env(), replays, lockstep
         self.reseed(*seeds)
 
     def reseed(self, *seeds: int) -> None:
@@ -103,9 +110,10 @@ class AgentPlayer:
         self._by_place: dict[int, Agent] = {}
         self.agent = agent = self._new_agent(0)
         self.has_memory, self.plays_alone = _has_memory(agent), has_reset(agent)
-        self._is_apart = self.plays_alone or bool(self._replays and not is_stateless(agent))
         may_notice = not (self.plays_alone or is_stateless(agent))
-        self.is_watchful = may_notice and (self._is_apart or self.has_memory)
+        is_watchful = may_notice and bool(self._replays or self.has_memory)
+        self._is_apart = self.plays_alone or (is_watchful and bool(self._replays or self._lockstep))
+        self.is_watchful = is_watchful and not self._lockstep  # one seat has nothing to watch
         try:
             self.inputs = Inputs(self.env, agent)
         except InputError as error:

@@ -187,8 +187,8 @@ class CardGameEnv(OneGame, AECEnv):
 
 
 def seat_agent(
-    source: AgentSource, game: Game, options: Options, *seeds: int, replays: int = 0
+    source: AgentSource, game: Game, options: Options, *seeds: int, **seating: Any
 ) -> AgentPlayer:
     """An agent, ready to play under these rules. The other arguments are `AgentPlayer`'s."""
     new_env = partial(CardGameEnv, game, **options.as_dict())
-    return AgentPlayer(source, new_env, *seeds, replays=replays)
+    return AgentPlayer(source, new_env, *seeds, **seating)

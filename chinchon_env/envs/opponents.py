@@ -68,10 +68,13 @@ class Opponents:
         entries = entries if isinstance(entries, list | tuple) else [entries]
         if not entries:
             raise InputError("opponents is an empty list: give at least one")
-        return [
-            seat_agent(find_agent(entry, game), game, options, self._seed, place, *change)
-            for place, entry in enumerate(entries)
-        ]
+        # A step takes one decision of the learner in every game, even a secret one.
+        shows_offers, pool = bool(game.asked_together) and len(self._simulator.all) > 1, []
+        for place, entry in enumerate(entries):
+            source, seeds = find_agent(entry, game), (self._seed, place, *change)
+            lockstep = shows_offers and source.kind != "object"  # copies would not go on learning
+            pool.append(seat_agent(source, game, options, *seeds, lockstep=lockstep))
+        return pool
 
     def _rearrange(self) -> None:
         """Drop the pools that no game has, and give the players of the others to one runner."""

@@ -35,9 +35,10 @@ _OBSERVATIONS_HELD = 5
 class SingleSeatVectorEnv(GameInfo, VectorEnv):
     """What `gymnasium.make_vec` gives, in place of a `SyncVectorEnv` of `SingleSeatEnv`.
 
-    Each game has the cards, seats and line-ups that its own seed gives in that environment. Each
-    opponent moves in all its games in one call. `game`, `opponents`, `seat`, `illegal`, `extras`,
-    `rewards`, `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
+    Each game has the cards, seats and line-ups that its own seed gives in that environment. An
+    opponent moves in all its games in one call, unless [its memory forbids
+    that](agents.md#as-an-opponent-in-training-or-gymnasium). `game`, `opponents`, `seat`,
+    `illegal`, `extras`, `rewards`, `render_mode`, `render_seat` and `rules` are `SingleSeatEnv`'s.
 
     Args:
         num_envs: the number of games, n.

@@ -60,6 +60,34 @@ def test_so_it_does_in_a_data_set(notes, tmp_path):
     assert_in_step(notes)
 
 
-def test_so_it_does_within_a_step_of_a_gymnasium_vector(notes):
-    gymnasium.make_vec("chinchon_env/Sasaki-v0", 200, opponents=[Counter, "greedy"]).reset(seed=0)
+def test_so_it_does_for_one_object_within_a_step_of_a_gymnasium_vector(notes):
+    opponents = [Counter(ENV, 0), "greedy"]
+    gymnasium.make_vec("chinchon_env/Sasaki-v0", 200, opponents=opponents).reset(seed=0)
     assert_in_step(notes)
+
+
+def slots_by_instance(name, stateless=False):
+    found = defaultdict(set)
+
+    def act(self, obs):
+        found[self].update(obs["slot"].tolist())
+        return obs["action_mask"].argmax(1)
+
+    kind = type("Slotted", (), {"extras": ("slot",), "stateless": stateless, "act": act})
+    games = gymnasium.make_vec(f"chinchon_env/{name}-v0", 12, opponents=lambda env, seed: kind())
+    _, info = games.reset(seed=0)
+    for _ in range(25):
+        *_, info = games.step(info["action_mask"].argmax(1))
+    return [len(slots) for slots in found.values()]
+
+
+def test_in_a_gymnasium_vector_an_instance_has_no_other_game_to_count_the_steps_by():
+    slots = slots_by_instance("Sasaki")
+    assert len(slots) >= 36
+    assert set(slots) == {1}
+
+
+@pytest.mark.parametrize(("name", "stateless"), [("Sasaki", True), ("Chinchon", False)])
+def test_with_nothing_to_count_one_instance_plays_the_whole_vector(name, stateless):
+    [slots] = slots_by_instance(name, stateless)
+    assert slots >= 12
