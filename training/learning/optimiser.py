@@ -15,7 +15,7 @@ from torch import Tensor, nn
 _MOMENTUM = 0.9
 _SQUARES_AND_DECAY = {"muon": (0.99, 0.05), "adamw": (0.99, 0.05), "adam": (0.999, 0.0)}
 _QUINTIC, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients of Keller Jordan's Muon
-_SMALLEST_SIDE = 8
+_SMALLEST_SIDE, _NEGLIGIBLE = 8, 1e-12
 
 
 class _Stack:
@@ -92,6 +92,9 @@ class Optimiser(nn.Module):
         is_used = torch.stack(torch._foreach_norm(self._parts)) > 0
         self.mean.lerp_(work, 1 - _MOMENTUM)
         self.square.mul_(self._squares).addcmul_(work, work, value=1 - self._squares)
+        # With no gradient these would decay into subnormal numbers, on which many CPUs crawl.
+        torch.hardshrink(self.mean, _NEGLIGIBLE, out=self.mean)
+        self.square.clamp_(min=_NEGLIGIBLE**2)
 
         work.lerp_(self.mean, _MOMENTUM)
         for stack, parts in self._stacks:

@@ -78,6 +78,18 @@ def test_adam_is_torch_s_adam_after_its_clip(max_norm):
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
+def test_the_state_of_a_unit_that_has_gone_silent_never_turns_subnormal():
+    layer, tiny = nn.Linear(9, 9), torch.finfo(torch.float32).tiny
+    optimiser = Optimiser("muon", list(layer.parameters()), layer)
+    optimiser.step(torch.ones(90), 0.01)
+    for _ in range(900):
+        optimiser.step(torch.zeros(90), 0.01)
+    assert not optimiser.mean.any()
+    optimiser.square.fill_(tiny)
+    optimiser.step(torch.zeros(90), 0.01)
+    assert optimiser.square.min() > tiny
+
+
 def measures_of(config, updates=6):
     learner = learner_for(config.changed({"steps": 10**6}))
     learner.steps = 10**5  # past the warm-up
