@@ -10,6 +10,7 @@ from chinchon_env.errors import InputError, brief
 
 Kind = tuple[tuple[int, ...], torch.dtype]
 _ALIGNMENT = 64
+IS_X86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def usable_device(name: str) -> torch.device:
@@ -30,8 +31,7 @@ def has_bfloat16(device: torch.device) -> bool:
             return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")  # where oneDNN emulates
-    is_native = torch.cpu._is_avx512_bf16_supported() or not is_x86
+    is_native = torch.cpu._is_avx512_bf16_supported() or not IS_X86  # where oneDNN emulates
     return is_native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 

@@ -180,9 +180,7 @@ class Algorithm(nn.Module):
 
     def new_model(self) -> Model:
         """Another network of the same kind, with the present weights of `model`."""
-        other = Model.build(self.config)
-        other.network.load_state_dict(self.model.network.state_dict())
-        other.hooks.value_unit, other.dtype = self.model.hooks.value_unit, self.model.dtype
+        other = self.model.copied()
         other.memory_column = f"memory_{self._models}"
         self._models += 1
         return other

@@ -29,9 +29,7 @@ class PastSelf:
 
     def __init__(self, learner: Model, born: int) -> None:
         with torch.random.fork_rng(devices=[]):
-            self.model = Model.build(learner.config).to(learner.device).eval().requires_grad_(False)
-        self.model.network.load_state_dict(learner.network.state_dict())
-        self.model.dtype = learner.dtype
+            self.model = learner.copied().to(learner.device).eval().requires_grad_(False)
         self.born, self.has_memory = born, "slot" in self.model.extras
         self.inputs = Inputs(self.model.env, self.model)
         self.rng = np.random.default_rng(0)

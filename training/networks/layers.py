@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..devices import IS_X86
 from .padding import FEWEST_ROWS, fixed_size
 
-_VECTORS = torch.backends.cpu.get_cpu_capability()
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and _VECTORS.startswith("AVX")
+_HAS_ONEDNN = IS_X86 and torch.backends.mkldnn.is_available()
 _TAKES_BFLOAT16 = _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 

@@ -86,6 +86,13 @@ class Model(nn.Module):
         network = NETWORKS.make(config.network, env, Architecture.of(config).arguments())
         return cls(network, env, config)
 
+    def copied(self) -> "Model":
+        """Another network with the present weights, on the CPU."""
+        other = Model.build(self.config)
+        other.network.load_state_dict(self.network.state_dict())
+        other.hooks.value_unit, other.dtype = self.hooks.value_unit, self.dtype
+        return other
+
     def sharing_weights(self) -> "Model":
         """The same network, in float32 and with memories of its own."""
         return Model(self.network, self.env, self.config).to(self.device)

@@ -19,12 +19,14 @@ from .open_hands import OpenHands
 
 @register_network("card_scorer")
 class CardScorer(FeatureNetwork):
+    _card_size = CARD.size  # a subclass writes what it adds
+
     def __init__(
         self, env: Any, width: int = 64, move_width: int = 32, reads_rules: bool = False
     ) -> None:
         super().__init__(env, GAME, reads_rules)
         self.in_torch = TorchFeatures()
-        self.card_in = nn.Linear(CARD.size, move_width)
+        self.card_in = nn.Linear(self._card_size, move_width)
         self.card_mix = nn.Linear(move_width, move_width)
         self._table_size = TABLE.size + RULES * self.reads_rules
         self.context = TwoLayers(2 * move_width + self._table_size, width)
@@ -42,7 +44,7 @@ class CardScorer(FeatureNetwork):
     def compiled_features(
         self, obs: Mapping[str, Array], counts: Array, actions: Array, empty: Empty
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        cards = empty("cards", (len(counts), SPOTS, CARD.size))
+        cards = empty("cards", (len(counts), SPOTS, self._card_size))
         table = empty("table", (len(counts), self._table_size))
         top, output = np.empty_like(counts), np.empty((len(actions), 3), np.int64)
         observations, houses = obs["observation"], self.compiled_house_in(obs)
