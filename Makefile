@@ -31,4 +31,4 @@ $(BIN)/python:
 pretrained-chinchon pretrained-sasaki: pretrained-%: .venv/.train
 	$(BIN)/torchrun --nproc-per-node 2 --master-addr 127.0.0.1 --master-port 29500 \
 		-m chinchon_training train $*-pretrained --out runs/$@ --resume
-	$(BIN)/chinchon belief runs/$@ --seconds 180 --out runs/$*-2.safetensors
+	$(BIN)/chinchon belief runs/$@ --seconds 180 --out runs/$@.safetensors

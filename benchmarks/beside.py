@@ -76,17 +76,17 @@ def float32(game: str) -> float:
 
 
 def evaluation(game: str) -> float:
-    """Games a second of `pretrained` against `expert`, with all that a call takes."""
+    """Games a second of `pretrained-2` against `expert`, with all that a call takes."""
     start, games = time.process_time(), 4_096 if game == "sasaki" else 1_024
-    chinchon_training.evaluate("pretrained", "expert", game=game, games=games)
+    chinchon_training.evaluate("pretrained-2", "expert", game=game, games=games)
     return games / (time.process_time() - start)
 
 
 def search(game: str) -> float:
-    """Decisions a second of `pretrained+search`, in the first turns of some games."""
+    """Decisions a second of `pretrained-2+search`, in the first turns of some games."""
     games = getattr(chinchon_env, f"{game}_v0").batch(24)
     agent, step = (
-        chinchon_training.load_agent("pretrained+search", games),
+        chinchon_training.load_agent("pretrained-2+search", games),
         games.reset(seed=range(24)),
     )
     start = time.process_time()

@@ -124,8 +124,10 @@ def test_each_version_of_one_network_gives_the_same_policy(name, samples):
     assert agent.sample is samples
 
 
-def test_a_released_sweep_is_compared_and_goes_on(tmp_path):
+@pytest.mark.parametrize("plan", ["sweep_v1/sweep.json", "sweep_v2.json"])
+def test_a_released_sweep_is_compared_and_goes_on(tmp_path, plan):
     folder = shutil.copytree(DATA / "sweep_v1", tmp_path / "sweep")
+    shutil.copy(DATA / plan, folder / "sweep.json")
     result = compare(folder / "algorithm=mmd", "greedy", games=8)
     assert (result["covers"], result["results"][0]["details"]["sample"]) == (
         "deals and seeds",

@@ -1,4 +1,4 @@
-"""From each earlier version of a stored config or checkpoint to the present one, in memory."""
+"""From each earlier version of a stored file to the present one, in memory."""
 
 import re
 from contextlib import suppress
@@ -20,6 +20,8 @@ _PRETRAINED_1 = {
     "sasaki": "5a056f249e4d78099c1a61bae4beda3134081bb90a09f44ecf136dc6c34829c9",
 }
 _MOST_DEALS_SCORED = 2**34
+PRETRAINED_OF_SWEEP_1 = {"chinchon": 2, "sasaki": 2}
+"""Version 1 of a sweep's plan did not say which generation `pretrained` stood for."""
 
 
 def config_1_to_2(settings: dict[str, Any]) -> None:

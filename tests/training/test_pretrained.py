@@ -1,11 +1,14 @@
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from chinchon_env.records import read_records
-from chinchon_training import evaluate, load_agent, load_config, train
-from chinchon_training.agents import PRETRAINED
+from chinchon_env.spec.registry import find_game
+from chinchon_training import compare, evaluate, load_agent, load_config, sweep, train
+from chinchon_training.agents import PRETRAINED, checkpoint_of
 from chinchon_training.storage.checkpoint import read_checkpoint
 from chinchon_training.storage.runs import newest_checkpoint
 from tests.playing import MODULES
@@ -15,13 +18,17 @@ FIRST = {
     "chinchon": "13bd34ce02d7523a5d877757afc42611ddada46c813020844f7573dd722c0d27",
     "sasaki": "5a056f249e4d78099c1a61bae4beda3134081bb90a09f44ecf136dc6c34829c9",
 }
+SECOND = {
+    "chinchon": "ab052698959599bcc7d894566bc6bf5dc410adfe4057535b87157efbed05bd27",
+    "sasaki": "4d7f547f66fa210c394fb2d9c7da69d20b52b6a9a10a48e2ad3467769e85c85f",
+}
 
 
-@pytest.mark.parametrize("path", sorted(PRETRAINED.glob("*-2.*")), ids=lambda path: path.stem)
-def test_a_shipped_agent_is_small_and_was_made_by_its_config(path):
-    checkpoint = read_checkpoint(path)
+@pytest.mark.parametrize("game", MODULES)
+def test_the_newest_agent_is_small_and_was_made_by_its_config(game):
+    checkpoint = read_checkpoint(max(PRETRAINED.glob(f"{game}-*")))
     assert len(checkpoint.raw) < 5_000_000
-    assert checkpoint.config == load_config(f"{checkpoint.config.game}-pretrained")
+    assert checkpoint.config == load_config(f"{game}-pretrained")
 
 
 @pytest.mark.parametrize(
@@ -38,10 +45,9 @@ def test_a_shipped_agent_beats_the_expert(game, rules):
 
 
 @pytest.mark.parametrize("game", FIRST)
-def test_the_first_agents_are_the_released_files(game):
-    assert (
-        evaluate("pretrained-1", "random", game=game, games=4)["details"]["sha256"] == FIRST[game]
-    )
+@pytest.mark.parametrize(("name", "hashes"), [("pretrained-1", FIRST), ("pretrained-2", SECOND)])
+def test_the_earlier_agents_are_the_released_files(game, name, hashes):
+    assert evaluate(name, "random", game=game, games=4)["details"]["sha256"] == hashes[game]
 
 
 @pytest.mark.parametrize("game", FIRST)
@@ -64,6 +70,41 @@ def test_a_run_of_the_first_release_goes_on_against_the_agent_that_it_met(tmp_pa
     new = train(config, tmp_path / "new", quiet=True)
     train(config.changed({"steps": 2 * config.steps}), new, resume=True, quiet=True)
     assert newest_checkpoint(new).header["inputs"]["pretrained"] != FIRST["chinchon"]
+
+
+@pytest.mark.parametrize(
+    ("plan", "name"),
+    [
+        ({"format": 1}, "pretrained-2"),
+        ({"format": 2, "pretrained": {"chinchon": 1}}, "pretrained-1"),
+    ],
+)
+def test_a_sweep_goes_on_with_the_agent_that_it_began_with(tiny, tmp_path, plan, name):
+    config = tiny(init="pretrained", opponents=["pretrained"], learning_rate=0, steps=1)
+    (tmp_path / "sweep.json").write_text(json.dumps(plan | {"seeds": {"default": 1}}))
+    [run] = sweep(config, tmp_path, 1, launch=False)["runs"]
+    found = newest_checkpoint(train(config, run["folder"], quiet=True))
+    expected = checkpoint_of(name, find_game("chinchon"))
+    assert found.header["inputs"] == {"pretrained": hashlib.sha256(expected.raw).hexdigest()}
+    assert all(found.weights[key].equal(weights) for key, weights in expected.weights.items())
+
+
+def test_a_new_sweep_notes_the_newest_agent(tiny, tmp_path):
+    sweep(tiny(), tmp_path, 1, launch=False)
+    generation = json.loads((tmp_path / "sweep.json").read_text())["pretrained"]["chinchon"]
+    assert f"pretrained-{generation}" == evaluate("pretrained", "random", games=2)["agent"]
+
+
+def test_seeds_that_met_different_files_are_not_one_method(tiny, tmp_path):
+    other = tmp_path / "other.safetensors"
+    for seed in (1, 2):
+        shutil.copy(PRETRAINED / f"sasaki-{seed}.safetensors", other)
+        for side, key in (("met", {"opponents": [str(other)]}), ("watched", {})):
+            config = tiny("sasaki", seed=seed, steps=1, monitor=str(other), monitor_games=4, **key)
+            train(config, tmp_path / side / f"seed_{seed}", quiet=True)
+    assert compare(tmp_path / "watched", "greedy", games=8)["covers"] == "deals and seeds"
+    with pytest.raises(ValueError, match=r"SHA-256 of .*other\.safetensors"):
+        compare(tmp_path / "met", "greedy", games=8)
 
 
 def test_results_and_records_use_the_lasting_name(tmp_path):

@@ -14,10 +14,12 @@ from typing import Any
 from chinchon_env.agents.resolve import import_users_module
 from chinchon_env.errors import InputError, brief
 from chinchon_env.spec import checks
+from chinchon_env.spec.registry import find_game
 
+from ..agents import shipped_for
 from ..config import Config, load_config
-from ..evaluation.results import Interrupted
-from ..evaluation.variants import FORMAT, MAX_SEEDS, PLAN, planned_seeds
+from ..evaluation import results
+from ..evaluation.variants import FORMAT, MAX_SEEDS, PLAN, read_plan
 from ..learning.keys import ignored_keys, like_stored, method_of
 from ..learning.preparation import check_config
 from ..machine import cores
@@ -94,13 +96,13 @@ def sweep(
 
     def result() -> dict[str, Any]:
         entries = [run.as_dict() for name in variants for run in runs if run.variant == name]
-        return {"format": FORMAT, "kind": "sweep", "partial": False, "runs": entries}
+        return {"format": results.FORMAT, "kind": "sweep", "partial": False, "runs": entries}
 
     try:
         if launch:
             run_jobs(runs, jobs, quiet)
     except KeyboardInterrupt:
-        raise Interrupted(result()) from None
+        raise results.Interrupted(result()) from None
     return result()
 
 
@@ -172,7 +174,7 @@ def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> Non
     """A variant never changes its config, or its seeds would not be runs of one method."""
     if folder.is_file() or stored_config(folder):
         raise InputError(f"{folder} is a file or a run; a sweep needs a folder of its own")
-    planned = planned_seeds(folder)
+    planned, pretrained = read_plan(folder)
     for name, config in variants.items():
         path = folder / f"{name}.toml"
         if name not in planned and any((folder / name).glob("seed_*")):
@@ -188,7 +190,10 @@ def _write_plan(folder: Path, variants: Mapping[str, Config], seeds: int) -> Non
             )
     folder.mkdir(parents=True, exist_ok=True)
     planned |= {name: max(seeds, planned.get(name, 0)) for name in variants}
-    plan = json.dumps({"format": FORMAT, "seeds": planned}, indent=2)
+    for game in {config.game for config in variants.values()}:
+        if shipped := shipped_for(find_game(game)):
+            pretrained.setdefault(game, max(shipped))
+    plan = json.dumps({"format": FORMAT, "seeds": planned, "pretrained": pretrained}, indent=2)
     write_atomically(folder / PLAN, plan.encode())
     for name, config in variants.items():
         if not (path := folder / f"{name}.toml").exists():

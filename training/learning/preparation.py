@@ -17,6 +17,7 @@ from chinchon_env.spec.registry import find_game
 from ..agents import checkpoint_of, shipped_for, spec_of
 from ..config import MAX_TABLES, Config
 from ..evaluation.entrants import try_agent
+from ..evaluation.variants import pretrained_in
 from ..networks.model import Architecture
 from ..storage.checkpoint import Checkpoint, decode_checkpoint
 from ..storage.loaded import Loader
@@ -54,21 +55,26 @@ def prepare(
     stack: ExitStack,
 ) -> tuple[Learner, RunFolder | None]:
     """The learner, and for rank 0 the folder. That rank finds the start, and tells the others."""
-    run, start, resumed = None, None, None
+    run = start = resumed = generation = None
     if distributed.leads:
+        generation = pretrained_in(folder, config.game)
         if folder.exists():
             run = stack.enter_context(open_run(folder, resume))
             resumed = run.newest()
-        config, start = (_same_run(config, resumed), resumed) if resumed else _new_run(config)
-    told = distributed.exchange(json.dumps([config.as_dict(), bool(resumed)]).encode())[0]
-    settings, resumes = json.loads(told)
+        if resumed:
+            config, start = _same_run(config, resumed), resumed
+        else:
+            config, start = _new_run(config, generation)
+    told = json.dumps([config.as_dict(), bool(resumed), generation]).encode()
+    settings, resumes, generation = json.loads(distributed.exchange(told)[0])
     config = Config.of(settings)
     if raw := distributed.exchange(start.raw if start else b"")[0]:
         start = start or decode_checkpoint(folder, raw)
 
     tried = config if distributed.leads else config.changed({"monitor": ""})
     hashes = start.header.get("inputs", {}) if start and resumes else {}
-    learner = Learner(config, distributed, _tried_agents(tried, agents, loader, hashes), start)
+    sources = _tried_agents(tried, agents, loader, hashes, generation)
+    learner = Learner(config, distributed, sources, start)
     first = json.loads(distributed.exchange(json.dumps(learner.inputs).encode())[0])
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
@@ -83,10 +89,12 @@ def prepare(
     return learner, run
 
 
-def _new_run(config: Config) -> tuple[Config, Checkpoint | None]:
+def _new_run(config: Config, generation: int | None = None) -> tuple[Config, Checkpoint | None]:
     """The config, with what its algorithm and its `init` set; and that checkpoint."""
     try:
-        start = checkpoint_of(config.init, find_game(config.game)) if config.init else None
+        game, start = find_game(config.game), None
+        if config.init:
+            start = checkpoint_of(_as_it_was(spec_of(config.init), game, generation), game)
     except InputError as error:
         raise InputError(f"init = {config.init!r}: {error}") from None
     if start:
@@ -112,21 +120,29 @@ def _same_run(asked: Config, resumed: Checkpoint) -> Config:
 
 
 def _tried_agents(
-    config: Config, given: Agents, loader: Loader | None, hashes: Mapping[str, str]
+    config: Config,
+    given: Agents,
+    loader: Loader | None,
+    hashes: Mapping[str, str],
+    generation: int | None = None,
 ) -> dict[str, AgentSource]:
     """Each name is resolved once, so that a run which goes on training cannot change under us."""
     game, sources = find_game(config.game), {}
     for name in filter(None, dict.fromkeys([*config.other_agents(), config.monitor])):
         if (agent := given.get(name)) is None:
-            agent = _as_it_was(spec_of(name, loader=loader), game, hashes.get(name))
+            agent = _as_it_was(spec_of(name, loader=loader), game, generation, hashes.get(name))
         sources[name] = find_agent(agent, game)
         try_agent(sources[name], game, config.options()[0])
     return sources
 
 
-def _as_it_was(spec: AgentSpec, game: Game, sha256: str | None) -> AgentSpec:
-    """`pretrained` moves on with the releases, but a run resumes against the one that it met."""
-    for generation, path in shipped_for(game).items() if spec.kind == "pretrained" else ():
-        if spec.target is None and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
-            return replace(spec, target=generation)
-    return spec
+def _as_it_was(
+    spec: AgentSpec, game: Game, generation: int | None, sha256: str | None = None
+) -> AgentSpec:
+    """`pretrained` moves on with the releases. But a run resumes against the file that it met,
+    and a sweep's runs all take the `generation` that the sweep began with."""
+    if spec.kind != "pretrained" or spec.target is not None:
+        return spec
+    shipped = shipped_for(game).items()
+    met = (n for n, path in shipped if hashlib.sha256(path.read_bytes()).hexdigest() == sha256)
+    return replace(spec, target=next(met, generation))
