@@ -1,4 +1,3 @@
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -85,7 +84,7 @@ def test_a_sweep_goes_on_with_the_agent_that_it_began_with(tiny, tmp_path, plan,
     [run] = sweep(config, tmp_path, 1, launch=False)["runs"]
     found = newest_checkpoint(train(config, run["folder"], quiet=True))
     expected = checkpoint_of(name, find_game("chinchon"))
-    assert found.header["inputs"] == {"pretrained": hashlib.sha256(expected.raw).hexdigest()}
+    assert found.header["inputs"] == {"pretrained": expected.sha256, "init": expected.sha256}
     assert all(found.weights[key].equal(weights) for key, weights in expected.weights.items())
 
 
@@ -98,13 +97,25 @@ def test_a_new_sweep_notes_the_newest_agent(tiny, tmp_path):
 def test_seeds_that_met_different_files_are_not_one_method(tiny, tmp_path):
     other = tmp_path / "other.safetensors"
     for seed in (1, 2):
-        shutil.copy(PRETRAINED / f"sasaki-{seed}.safetensors", other)
-        for side, key in (("met", {"opponents": [str(other)]}), ("watched", {})):
+        run = train(tiny("sasaki", seed=seed, steps=1), tmp_path / str(seed), quiet=True)
+        shutil.copy(newest_checkpoint(run).path, other)
+        uses = {"met": {"opponents": [str(other)]}, "began": {"init": str(other)}, "watched": {}}
+        for side, key in uses.items():
             config = tiny("sasaki", seed=seed, steps=1, monitor=str(other), monitor_games=4, **key)
             train(config, tmp_path / side / f"seed_{seed}", quiet=True)
     assert compare(tmp_path / "watched", "greedy", games=8)["covers"] == "deals and seeds"
     with pytest.raises(ValueError, match=r"SHA-256 of .*other\.safetensors"):
         compare(tmp_path / "met", "greedy", games=8)
+    with pytest.raises(ValueError, match="SHA-256 of init"):
+        compare(tmp_path / "began", "greedy", games=8)
+
+
+def test_a_resumed_run_still_knows_the_file_that_it_began_from(tiny, tmp_path):
+    first = newest_checkpoint(train(tiny(init="pretrained-1", steps=1), tmp_path, quiet=True))
+    train(tiny(init="pretrained-1", steps=first.steps + 1), tmp_path, resume=True, quiet=True)
+    later = newest_checkpoint(tmp_path)
+    assert later.steps > first.steps
+    assert later.header["inputs"] == {"init": FIRST["chinchon"]}
 
 
 def test_results_and_records_use_the_lasting_name(tmp_path):

@@ -53,7 +53,7 @@ def read_plan(sweep: Path) -> Plan:
     try:
         plan = json.loads(path.read_bytes())
         version, seeds = int(plan["format"]), {str(k): int(n) for k, n in plan["seeds"].items()}
-        named = plan["pretrained"] if version == FORMAT else PRETRAINED_OF_SWEEP_1
+        named = plan["pretrained"] if 1 < version <= FORMAT else PRETRAINED_OF_SWEEP_1
         pretrained = {str(game): int(generation) for game, generation in named.items()}
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         raise InputError(f"{path} is damaged, or is not a sweep's plan") from None

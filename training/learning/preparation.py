@@ -79,6 +79,8 @@ def prepare(
     for name in learner.inputs:
         if learner.inputs[name] != first.get(name):
             raise InputError(f"{name} is not the same file on rank {distributed.rank} as on rank 0")
+    if start and (sha256 := hashes.get("init") if resumes else start.sha256):
+        learner.inputs["init"] = sha256
     if start and resumes:
         learner.resume_from(start)
     if distributed.leads:
