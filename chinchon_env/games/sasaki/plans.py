@@ -83,6 +83,18 @@ _BY_LOWEST_FACE = np.argsort(_LOWEST_FACE[:KICK], kind="stable")
 _FACE_STARTS = np.searchsorted(_LOWEST_FACE[_BY_LOWEST_FACE], np.arange(FACES + 1))
 
 
+@compiled
+def lowest_play(game: State, hand: int, key: int) -> int:
+    """In the best split of a hand that is not empty, the play that holds its lowest card."""
+    face, (burden, plays) = lowest(hand) // 4, plan(game, key)
+    for play in _BY_LOWEST_FACE[_FACE_STARTS[face] : _FACE_STARTS[face + 1]]:
+        if contains(hand, CARDS[play]) and LEADS[game.pair_sequences, play >> 6] >> (play & 63) & 1:
+            rest = plan(game, key - KEY_OF_ACTION[play])
+            if 16 * (burden - rest[0]) + plays - rest[1] == _PLAN_OF_PLAY[play]:
+                break
+    return play
+
+
 @kernel
 def _build(low_keys: np.ndarray, lows: np.ndarray, highs: np.ndarray, rows: np.ndarray) -> None:
     """Some play holds a hand's lowest card, and what it leaves has an earlier row."""

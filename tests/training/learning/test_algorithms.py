@@ -44,9 +44,10 @@ def test_it_resumes_exactly(tiny, records, tmp_path, algorithm, arguments, netwo
     assert_resumes_exactly(config, tmp_path)
 
 
-def test_the_critic_of_actions_resumes_exactly(tiny, tmp_path):
+@pytest.mark.parametrize("splits", [False, True])
+def test_the_critic_of_actions_resumes_exactly(tiny, tmp_path, splits):
     config = tiny("sasaki", algorithm="action_critic", network="gated_scorer", **RESUMED)
-    assert_resumes_exactly(config, tmp_path)
+    assert_resumes_exactly(config.changed({"algorithm_args": {"splits": splits}}), tmp_path)
 
 
 def test_the_critic_of_actions_teaches_the_policy(tiny, tmp_path):

@@ -22,9 +22,12 @@ from .move_scorer import MoveScorer
 
 @register_algorithm("action_critic")
 class ActionCritic(Algorithm):
-    """`trace` is lambda, from one seat's decision to the next seat's."""
+    """`trace` is lambda, from one seat's decision to the next seat's. With `splits`, the critic is
+    also told how each hand splits into plays."""
 
-    def __init__(self, run: Run, trace: float = 0.8, critic_width: int = 128) -> None:
+    def __init__(
+        self, run: Run, trace: float = 0.8, critic_width: int = 128, splits: bool = False
+    ) -> None:
         super().__init__(run)
         network = self.model.network
         if not isinstance(network, MoveScorer) or type(network).forward is not MoveScorer.forward:
@@ -33,7 +36,8 @@ class ActionCritic(Algorithm):
             )
         self.trace = checks.real("trace", trace, 0, 1)
         width = checks.whole("critic_width", as_written(critic_width), 4, 2048)
-        self.critic = OpenHandsCritic(width, width // 4, self.config.reward_scale)
+        self.splits = checks.one_of("splits", splits, (True, False))
+        self.critic = OpenHandsCritic(width, width // 4, self.config.reward_scale, self.splits)
 
     @staticmethod
     def unused_keys(config: Config) -> tuple[str, ...]:
@@ -42,7 +46,7 @@ class ActionCritic(Algorithm):
     def act(self, batch: Decisions) -> Tensor:
         policy, _ = self.model.step(batch)
         choice = policy.sample(self.rng)
-        show_hands(batch, self.collector.simulator.states)
+        show_hands(batch, self.collector.simulator.states, self.splits)
         with self.model.precision():
             values = self.critic(batch)
         batch["log_prob"], batch["chosen"] = policy.log_prob(choice), policy.at(values, choice)

@@ -7,17 +7,7 @@ from torch import Tensor, nn
 from chinchon_env.core.bits import count
 from chinchon_env.core.jit import inlined, kernel, stack_array
 from chinchon_env.core.state import WORDS
-from chinchon_env.games.sasaki.actions import (
-    ANSWERS,
-    KICK,
-    KIND,
-    LEADS,
-    LENGTH,
-    RANK,
-    WEAKEST_SPECIAL,
-    as_words,
-    keep_held,
-)
+from chinchon_env.games.sasaki.actions import KICK, KIND, LEADS, LENGTH, RANK, keep_held
 from chinchon_env.games.sasaki.cards import FACES, RANK_BITS, SEATS, held, size
 from chinchon_env.games.sasaki.plans import key_of, plan
 from chinchon_env.games.sasaki.scoring import is_red, stake
@@ -28,6 +18,7 @@ from ...networks.base import Array, layout_of
 from ...networks.decisions import Decisions
 from ...networks.layers import TwoLayers, dense, output_layer
 from .features import MOVE
+from .splits import SPLITS_BY_MOVE, SPLITS_BY_TABLE, answers_among, write_splits
 
 SEAT = layout_of(
     **dict.fromkeys(("faces", "pairs"), FACES),
@@ -38,17 +29,17 @@ SEAT = layout_of(
 TRICK = layout_of(phase=5, pair_sequences=3, passes=1, stake=1, lone=1, rank=1, length=1, kind=7)
 _SEAT, _TRICK, _SEAT_SIZE = SEAT.starts(), TRICK.starts(), SEAT.size
 _TABLE_SIZE, _REPLIES_SIZE = SEATS * SEAT.size + TRICK.size, 3 * SEATS
-_ORDINARY = as_words(KIND < WEAKEST_SPECIAL)
 _sets_of_plays = stack_array(SEATS * WORDS)
 
 
 class OpenHandsCritic(nn.Module):
     """It needs `move_scorer`'s features, and the columns that `show_hands` adds."""
 
-    def __init__(self, width: int, move_width: int, unit: float) -> None:
+    def __init__(self, width: int, move_width: int, unit: float, splits: bool = False) -> None:
         super().__init__()
-        self.context, self.advice = TwoLayers(_TABLE_SIZE, width), nn.Linear(width, move_width)
-        self.move_in = nn.Linear(MOVE.size + _REPLIES_SIZE, move_width, bias=False)
+        table_size, replies_size = _sizes(splits)
+        self.context, self.advice = TwoLayers(table_size, width), nn.Linear(width, move_width)
+        self.move_in = nn.Linear(MOVE.size + replies_size, move_width, bias=False)
         self.by_table, self.by_move = output_layer(width, 1), output_layer(move_width, 1)
         self.unit = unit
 
@@ -67,17 +58,25 @@ class OpenHandsCritic(nn.Module):
         return (values + self.by_move(hidden))[:, 0] * scale
 
 
-def show_hands(batch: Decisions, games: Array) -> None:
+def _sizes(splits: bool) -> tuple[int, int]:
+    return _TABLE_SIZE + splits * SPLITS_BY_TABLE, _REPLIES_SIZE + splits * SPLITS_BY_MOVE
+
+
+def show_hands(batch: Decisions, games: Array, splits: bool = False) -> None:
     """Add what the critic reads to `batch`, whose decisions are now due in some of `games`.
 
     Every reward is a multiple of what each seat without a red ten pays. The column `share` has the
     mover's: -1 for such a seat, 1 for a red partner, and 3 for a lone player.
     """
-    tables, shares = np.zeros((len(batch), _TABLE_SIZE), "f4"), np.empty(len(batch), "f4")
-    replies = np.zeros((len(batch.rows), _REPLIES_SIZE), "f4")
+    table_size, replies_size = _sizes(splits)
+    tables, shares = np.zeros((len(batch), table_size), "f4"), np.empty(len(batch), "f4")
+    replies = np.zeros((len(batch.rows), replies_size), "f4")
     given = torch.cat([batch["slot"] // SEATS, batch["legal"], batch.moves["action"]])
     rows, counts, actions = np.split(given.cpu().numpy(), [len(batch), 2 * len(batch)])
     _write_all(games, rows, counts, actions, (tables, shares, replies))
+    if splits:  # a dummy's move may be of cards that are not held
+        rooms = tables[:, _TABLE_SIZE:], replies[:, _REPLIES_SIZE:]
+        write_splits(games, rows[: batch.real[0]], counts, actions, rooms)
     made = [torch.from_numpy(each) for each in (tables, shares, replies)]
     batch["table"], batch["share"], batch.moves["replies"] = sent(made, batch.device)
 
@@ -135,12 +134,7 @@ def _write_replies(game: State, leads: Array, action: int, out: Array) -> None:
     standing = action if action < KICK else game.to_beat
     for steps in range(1, SEATS if standing >= 0 else 1):
         seat, own = (game.player + steps) % SEATS, out[3 * steps :]
-        ordinary = special = 0
-        for word in range(WORDS):
-            answers = ANSWERS[game.pair_sequences, standing, word] & leads[steps * WORDS + word]
-            ordinary |= answers & _ORDINARY[word]
-            special |= answers & ~_ORDINARY[word]
-        own[0], own[1] = ordinary != 0, special != 0
+        own[0], own[1] = answers_among(game, leads[steps * WORDS :], standing)
         is_single = action < KICK and LENGTH[action] == 1
         own[2] = is_single and size(game.hands[seat] & RANK_BITS[RANK[action]]) > 1
         for kind in range(3 * (is_red(game, seat) != is_red(game, game.player))):

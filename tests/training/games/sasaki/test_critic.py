@@ -1,22 +1,26 @@
 """What the critic of actions is told, against the plain rules."""
 
+from functools import cache
+
 import numpy as np
 import torch
 
 from chinchon_env import sasaki_v0
 from chinchon_training import load_config
 from chinchon_training.games.sasaki.critic import OpenHandsCritic, show_hands
+from chinchon_training.games.sasaki.splits import SPLIT, SPLITS_BY_MOVE, SPLITS_BY_TABLE
 from chinchon_training.networks.model import Model
+from tests.games.sasaki.test_observation import BURDEN, best_split, less
 from tests.reference import sasaki as plain
-from tests.varied import varied_games
+from tests.varied import varied_games, varied_moments
 
 MODEL = Model.build(load_config("sasaki"))
 
 
-def shown(table):
+def shown(table, splits=False):
     batch = MODEL.prepare({key: rows[None] for key, rows in table.observe().items()})
     batch["slot"] = np.array([table.player])
-    show_hands(batch, table.env._simulator.states)
+    show_hands(batch, table.env._simulator.states, splits)
     return batch
 
 
@@ -60,6 +64,82 @@ def plain_replies(play, hand, option):
         any(kind in plain.SPECIALS for kind in kinds),
         play.kind == "single" and alike > 1,
     ]
+
+
+@cache
+def best_splits(faces, option):
+    """Several may be equally good."""
+    found = set() if faces else {()}
+    for play in plain.combinations_in(faces, option):
+        rest = less(faces, play.faces)
+        burden, plays = best_split(rest, option)
+        if (burden + BURDEN[play.faces], plays + 1) == best_split(faces, option):
+            found |= {tuple(sorted([play, *split])) for split in best_splits(rest, option)}
+    return found
+
+
+def kinds_that_beat(play, plays, option):
+    """Whether an ordinary one does, and whether a special."""
+    are_special = {c.kind in plain.SPECIALS for c in plays if plain.beats(c, play, option)}
+    return [False in are_special, True in are_special]
+
+
+def plain_split(split, against, option):
+    def is_beatable(play):
+        ordinary, special = kinds_that_beat(play, against, option)
+        return ordinary or (special and play.kind in plain.SPECIALS)
+
+    groups = [["single"], ["pair"], ["sequence"], plain.SPECIALS]
+    by_kind = [[play for play in split if play.kind in group] for group in groups]
+    return [
+        *(len(plays) / 2 for plays in by_kind),
+        *(sum(map(is_beatable, plays)) / 2 for plays in by_kind),
+        *(sum(map(is_beatable, split)) <= n for n in range(3)),
+        *(1 - min((play.height for play in plays), default=12) / 12 for plays in by_kind[:2]),
+        *(max((play.height + 1 for play in plays), default=0) / 12 for plays in by_kind[:2]),
+    ]
+
+
+def describes_a_best_split(row, faces, against, option):
+    splits = best_splits(faces, option)
+    return any(np.allclose(row, plain_split(split, against, option)) for split in splits)
+
+
+def test_with_splits_it_is_told_of_each_hand_s_best_split():
+    in_use = np.zeros(SPLITS_BY_MOVE)
+    for table in varied_moments("sasaki", 4):
+        if table.over:
+            continue
+        option, seats = table.view()["rules"]["pair_sequences"], plain.round_from(table.player)
+        hands = [tuple(map(plain.face, plain.in_order(table.hands[seat]))) for seat in seats]
+        reds = [table.state()["reds"][steps] for steps in range(4)]
+        against = {
+            red: [
+                play
+                for hand, other in zip(hands, reds, strict=True)
+                if other != red
+                for play in plain.combinations_in(hand, option)
+            ]
+            for red in reds
+        }
+        batch = shown(table, splits=True)
+        by_seat = batch["table"][0, -SPLITS_BY_TABLE:].view(4, -1).numpy()
+        for row, hand, red in zip(by_seat, hands, reds, strict=True):
+            assert describes_a_best_split(row, hand, against[red], option)
+        by_move = batch.moves["replies"][:, -SPLITS_BY_MOVE:].numpy()
+        for move, row in zip(table.legal, by_move, strict=True):
+            left = less(hands[0], plain.faces_in(move))
+            assert describes_a_best_split(row[: SPLIT.size], left, against[reds[0]], option), move
+            by_any, *by_each = row[SPLIT.size :].reshape(4, 2)
+            opponents = np.array(by_each)[np.not_equal(reds[1:], reds[0])]
+            assert np.array_equal(by_any, opponents.any(0))
+            if move.startswith("play:"):
+                play = plain.classify(plain.faces_in(move))
+                for replies, hand in zip(by_each, hands[1:], strict=True):
+                    splits = best_splits(hand, option)
+                    assert list(replies) in [kinds_that_beat(play, s, option) for s in splits]
+        in_use += by_move.sum(0)
+    assert in_use.all()
 
 
 def test_the_value_of_one_move_is_its_value_among_all():
