@@ -44,8 +44,8 @@ def test_it_is_monitored_and_scored_against_random(tmp_path):
 
 
 def test_self_play_nears_the_value_of_the_game(tmp_path):
-    """PPO circles the equilibrium, so where one run ends is partly luck."""
-    settings = {"steps": 800_000, "learning_rate": 0.003, "entropy": 0.3, "final_entropy": 0.05}
+    """PPO circles the equilibrium, so where one run ends is partly luck. Entropy damps that."""
+    settings = {"steps": 800_000, "learning_rate": 0.003, "entropy": 0.3, "final_entropy": 0.11}
     found = []
     for seed in range(3):
         config = Config("kuhn_poker", seed=seed, **settings, **QUICK)
