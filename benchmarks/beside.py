@@ -22,8 +22,11 @@ import chinchon_training
 
 LOOPS = ("aec", "batch", "training", "float32", "evaluation", "search", "help", "first_step")
 SECONDS = 0.25
-AGENT = str(Path(__file__).parents[1] / "training/pretrained/GAME-2.safetensors")
-"""`pretrained-2`, by its file, as 0.1.0 does not know that name."""
+
+
+def _pretrained_2(game: str) -> str:
+    """By its file, as 0.1.0 does not know that name."""
+    return str(Path(__file__).parents[1] / f"training/pretrained/{game}-2.safetensors")
 
 
 def _rate(work: Callable[[], int]) -> float:
@@ -80,14 +83,14 @@ def float32(game: str) -> float:
 def evaluation(game: str) -> float:
     """Games a second of `pretrained-2` against `expert`, with all that a call takes."""
     start, games = time.process_time(), 4_096 if game == "sasaki" else 1_024
-    chinchon_training.evaluate(AGENT.replace("GAME", game), "expert", games=games)
+    chinchon_training.evaluate(_pretrained_2(game), "expert", games=games)
     return games / (time.process_time() - start)
 
 
 def search(game: str) -> float:
     """Decisions a second of `pretrained-2+search`, in the first turns of some games."""
     games = getattr(chinchon_env, f"{game}_v0").batch(24)
-    agent = chinchon_training.load_agent(AGENT.replace("GAME", game) + "+search", games)
+    agent = chinchon_training.load_agent(f"{_pretrained_2(game)}+search", games)
     step = games.reset(seed=range(24))
     start = time.process_time()
     for _ in range(4):
