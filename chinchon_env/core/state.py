@@ -5,7 +5,7 @@ from typing import Annotated, Any, get_type_hints
 import numpy as np
 
 from .bits import count, lowest, nth, without_lowest
-from .jit import compiled
+from .jit import compiled, inlined
 
 Array = np.ndarray
 MAX_SEATS = 4
@@ -120,6 +120,17 @@ def steps_between(game: BaseState, seat: int, other: int) -> int:
     return steps
 
 
+@inlined
+def has_action(actions: Array, action: int) -> bool:
+    """A set of actions is `WORDS` words, with one bit an action."""
+    return actions[action >> 6] >> (action & 63) & 1 == 1
+
+
+@inlined
+def add_action(actions: Array, action: int) -> None:
+    actions[action >> 6] |= 1 << (action & 63)
+
+
 @compiled
 def ask(game: BaseState, seat: int) -> None:
     """Give the next decision to `seat`, with no action allowed yet."""
@@ -130,7 +141,7 @@ def ask(game: BaseState, seat: int) -> None:
 
 @compiled
 def allow(game: BaseState, action: int) -> None:
-    game.legal[action >> 6] |= 1 << (action & 63)
+    add_action(game.legal, action)
 
 
 @compiled
@@ -143,7 +154,7 @@ def allow_each(game: BaseState, first: int, offsets: int) -> None:
 
 @compiled
 def is_legal(game: BaseState, action: int) -> bool:
-    return 0 <= action < MAX_ACTIONS and game.legal[action >> 6] >> (action & 63) & 1 == 1
+    return 0 <= action < MAX_ACTIONS and has_action(game.legal, action)
 
 
 @compiled

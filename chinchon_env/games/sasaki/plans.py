@@ -8,6 +8,7 @@ import numpy as np
 
 from chinchon_env.core.bits import lowest
 from chinchon_env.core.jit import compiled, kernel, linked_array
+from chinchon_env.core.state import has_action
 
 from .actions import CARDS, COUNTS, KICK, LEADS
 from .cards import BLACK_TEN, FACE_OF, FACES, HAND, contains, held
@@ -88,7 +89,7 @@ def lowest_play(game: State, hand: int, key: int) -> int:
     """In the best split of a hand that is not empty, the play that holds its lowest card."""
     face, (burden, plays) = lowest(hand) // 4, plan(game, key)
     for play in _BY_LOWEST_FACE[_FACE_STARTS[face] : _FACE_STARTS[face + 1]]:
-        if contains(hand, CARDS[play]) and LEADS[game.pair_sequences, play >> 6] >> (play & 63) & 1:
+        if contains(hand, CARDS[play]) and has_action(LEADS[game.pair_sequences], play):
             rest = plan(game, key - KEY_OF_ACTION[play])
             if 16 * (burden - rest[0]) + plays - rest[1] == _PLAN_OF_PLAY[play]:
                 break
@@ -108,7 +109,7 @@ def _build(low_keys: np.ndarray, lows: np.ndarray, highs: np.ndarray, rows: np.n
                 if contains(hand, CARDS[play]):
                     rest = _row(key - KEY_OF_ACTION[play])
                     best = min(best, plans[rest] + _PLAN_OF_PLAY[play])
-                    if LEADS[_OFF, play >> 6] >> (play & 63) & 1:
+                    if has_action(LEADS[_OFF], play):
                         best_without = min(best_without, plans[_HANDS + rest] + _PLAN_OF_PLAY[play])
             plans[row], plans[_HANDS + row] = best, best_without
             row += 1

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from chinchon_env.core.bits import count
 from chinchon_env.core.jit import inlined, kernel, stack_array
 from chinchon_env.core.state import WORDS
-from chinchon_env.games.sasaki.actions import KICK, KIND, LEADS, LENGTH, RANK, keep_held
-from chinchon_env.games.sasaki.cards import FACES, RANK_BITS, SEATS, held, size
+from chinchon_env.games.sasaki.actions import KIND, LEADS, LENGTH, RANK, keep_held
+from chinchon_env.games.sasaki.cards import FACES, SEATS, held, size
 from chinchon_env.games.sasaki.plans import key_of, plan
 from chinchon_env.games.sasaki.scoring import is_red, stake
 from chinchon_env.games.sasaki.state import State
@@ -18,7 +18,8 @@ from ...networks.base import Array, layout_of
 from ...networks.decisions import Decisions
 from ...networks.layers import TwoLayers, dense, output_layer
 from .features import MOVE
-from .splits import SPLITS_BY_MOVE, SPLITS_BY_TABLE, answers_among, write_splits
+from .replies import write_replies
+from .splits import SPLITS_BY_MOVE, SPLITS_BY_TABLE, write_splits
 
 SEAT = layout_of(
     **dict.fromkeys(("faces", "pairs"), FACES),
@@ -96,7 +97,7 @@ def _write_all(
             keep_held(LEADS[game.pair_sequences], game.hands[seat], leads[steps * WORDS :])
         _write_trick(game, tables[i, SEATS * _SEAT_SIZE :])
         for _ in range(counts[i]):
-            _write_replies(game, leads, actions[move], replies[move])
+            write_replies(game, leads, actions[move], True, replies[move])
             move += 1
 
 
@@ -125,17 +126,3 @@ def _write_trick(game: State, out: Array) -> None:
     if play >= 0:
         out[_TRICK.rank], out[_TRICK.length] = RANK[play] / 12, LENGTH[play] / 6
         out[_TRICK.kind + KIND[play]] = 1
-
-
-@inlined
-def _write_replies(game: State, leads: Array, action: int, out: Array) -> None:
-    """Whether what `action` leaves to be beaten can be met by an ordinary play, a special or a
-    kick: first by any opponent, then by each other seat. `leads` are what each seat could lead."""
-    standing = action if action < KICK else game.to_beat
-    for steps in range(1, SEATS if standing >= 0 else 1):
-        seat, own = (game.player + steps) % SEATS, out[3 * steps :]
-        own[0], own[1] = answers_among(game, leads[steps * WORDS :], standing)
-        is_single = action < KICK and LENGTH[action] == 1
-        own[2] = is_single and size(game.hands[seat] & RANK_BITS[RANK[action]]) > 1
-        for kind in range(3 * (is_red(game, seat) != is_red(game, game.player))):
-            out[kind] = max(out[kind], own[kind])

@@ -2,17 +2,14 @@
 beat, and whether a move can be met without breaking a split up."""
 
 from chinchon_env.core.jit import inlined, kernel, stack_array
-from chinchon_env.core.state import WORDS
+from chinchon_env.core.state import WORDS, add_action
 from chinchon_env.games.sasaki.actions import (
-    ANSWERS,
     CARDS,
-    KICK,
     KIND,
     LEADS,
     PAIR,
     RANK,
     WEAKEST_SPECIAL,
-    as_words,
     keep_held,
 )
 from chinchon_env.games.sasaki.cards import SEATS
@@ -21,24 +18,13 @@ from chinchon_env.games.sasaki.scoring import is_red
 from chinchon_env.games.sasaki.state import State
 
 from ...networks.base import Array, layout_of
+from .replies import answers_among, write_replies
 
 # The counts are of singles, pairs, sequences and specials; the ranks, of singles and pairs.
 SPLIT = layout_of(plays=4, beatable=4, beatable_at_most=3, lowest=2, highest=2)
 _SPLIT, _SIZE = SPLIT.starts(), SPLIT.size
 SPLITS_BY_TABLE, SPLITS_BY_MOVE = SEATS * _SIZE, _SIZE + 2 * SEATS
-_ORDINARY = as_words(KIND < WEAKEST_SPECIAL)
 _one_set, _set_by_team, _set_by_seat = (stack_array(sets * WORDS) for sets in (1, 2, SEATS))
-
-
-@inlined
-def answers_among(game: State, plays: Array, play: int) -> tuple[bool, bool]:
-    """Whether a set of `plays` has an ordinary one that beats `play`, and whether a special."""
-    ordinary = special = 0
-    for word in range(WORDS):
-        answers = ANSWERS[game.pair_sequences, play, word] & plays[word]
-        ordinary |= answers & _ORDINARY[word]
-        special |= answers & ~_ORDINARY[word]
-    return ordinary != 0, special != 0
 
 
 @kernel
@@ -62,7 +48,7 @@ def write_splits(
         hand, against = game.hands[game.player], threats[WORDS * is_red(game, game.player) :]
         for _ in range(counts[i]):
             _write_split(game, hand - CARDS[actions[move]], against, plays, moves[move])
-            _write_replies(game, splits, actions[move], moves[move, _SIZE:])
+            write_replies(game, splits, actions[move], False, moves[move, _SIZE:])
             move += 1
 
 
@@ -75,7 +61,7 @@ def _write_split(game: State, hand: int, against: Array, split: Array, out: Arra
     while hand:
         play = lowest_play(game, hand, key)
         hand, key = hand - CARDS[play], key - KEY_OF_ACTION[play]
-        split[play >> 6] |= 1 << (play & 63)
+        add_action(split, play)
         ordinary, special = answers_among(game, against, play)
         kind = min(KIND[play], WEAKEST_SPECIAL)
         is_beatable = ordinary or (special and kind == WEAKEST_SPECIAL)
@@ -87,15 +73,3 @@ def _write_split(game: State, hand: int, against: Array, split: Array, out: Arra
             out[_SPLIT.highest + kind] = (RANK[play] + 1) / 12
     for n in range(3):
         out[_SPLIT.beatable_at_most + n] = beatable <= n
-
-
-@inlined
-def _write_replies(game: State, splits: Array, action: int, out: Array) -> None:
-    """Whether what `action` leaves to be beaten can be met from a split, by an ordinary play or a
-    special: first by any opponent, then by each other seat."""
-    standing = action if action < KICK else game.to_beat
-    for steps in range(1, SEATS if standing >= 0 else 1):
-        own = out[2 * steps :]
-        own[0], own[1] = answers_among(game, splits[steps * WORDS :], standing)
-        if is_red(game, (game.player + steps) % SEATS) != is_red(game, game.player):
-            out[0], out[1] = max(out[0], own[0]), max(out[1], own[1])
