@@ -17,6 +17,9 @@ from .seeds import Learnt
 Array = np.ndarray
 Obs = dict[str, Array]
 
+_ROUNDING = 2e-5
+"""Probabilities within this share of each other differ only by a matrix product's rounding."""
+
 
 class Origin(NamedTuple):
     """What a trained agent keeps of its training, however it is handed over.
@@ -123,7 +126,9 @@ class BasePolicy:
             self._model.infer({key: column[start : start + size] for key, column in rows.items()})
             for start in range(0, len(rows["observation"]), size)
         ]
-        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        _level_ties(found["probs"])
+        return found
 
     def _rows(self, obs: Mapping[str, Any]) -> tuple[Obs, bool]:
         observations, masks, single = as_rows(self._model.game, obs)
@@ -152,6 +157,18 @@ class BasePolicy:
         if rows.shape != (len(observations), *shape):
             raise InputError(f"obs[{name!r}] must have the shape {shape} a row, not {rows.shape}")
         return rows
+
+
+def _level_ties(probs: Array) -> None:
+    """Make the likeliest moves exactly equal, so that the first is played.
+
+    Two cards often look alike to a network. Rounding would choose between them, and it depends on
+    the other rows of the batch and on the processor.
+    """
+    is_best = probs >= probs.max(1, keepdims=True) * (1 - _ROUNDING)
+    rows = np.flatnonzero(is_best.sum(1) > 1)
+    tied, is_best = probs[rows], is_best[rows]
+    probs[rows] = np.where(is_best, tied.mean(1, keepdims=True, where=is_best), tied)
 
 
 class Policy(BasePolicy):

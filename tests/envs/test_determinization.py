@@ -75,7 +75,7 @@ def test_the_card_beneath_the_top_is_remembered():
     table = start("chinchon", extras=["history"])
     for source in ("stock", "stock", "stock", "discard"):
         table.play(f"draw:{source}").play(table.legal[0])
-    worlds = determinize(table.env, table.observe(), 4)
+    worlds = determinize(table.env, table.observe(), 4, seed=0)
     step = worlds.step([table.env.action_id("draw:discard")] * 4)
     assert (step.observation == table.play("draw:discard").observe()["observation"]).all()
 
@@ -84,7 +84,7 @@ def test_the_others_do_not_know_their_earlier_draws():
     table = start("chinchon", extras=["history"])
     for _ in range(2):
         table.play("draw:stock").play(table.legal[0])
-    worlds = determinize(table.env, table.play("draw:stock").observe(), 1)
+    worlds = determinize(table.env, table.play("draw:stock").observe(), 1, seed=0)
     worlds.step(worlds.observe().action_mask.argmax(1))
     assert (worlds.extra("history")[0, :, 2] == -1).all()
 
@@ -112,7 +112,7 @@ def test_with_seats_out_the_potential_and_the_rewards_are_the_real_game_s():
 
 
 def test_a_row_of_a_larger_table_than_the_environment_s_keeps_all_its_seats():
-    worlds = determinize(chinchon_v0.env(), start("chinchon", num_players=4).observe(), 2)
+    worlds = determinize(chinchon_v0.env(), start("chinchon", num_players=4).observe(), 2, 0)
     assert worlds.potential().shape == played_out(worlds).rewards.shape == (2, 4)
 
 

@@ -2,12 +2,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from chinchon_env.records import read_records
 from chinchon_env.spec.registry import find_game
 from chinchon_training import compare, evaluate, load_agent, load_config, sweep, train
 from chinchon_training.agents import PRETRAINED, checkpoint_of
+from chinchon_training.networks.model import Model
 from chinchon_training.storage.checkpoint import read_checkpoint
 from chinchon_training.storage.runs import newest_checkpoint
 from tests.playing import MODULES
@@ -128,3 +130,20 @@ def test_results_and_records_use_the_lasting_name(tmp_path):
     }
     with pytest.raises(ValueError, match="has pretrained-1, pretrained-2"):
         evaluate("pretrained-7")
+
+
+def test_rounding_never_chooses_between_cards_that_look_alike(monkeypatch):
+    games = MODULES["chinchon"].batch(1_000)
+    policy, step = load_agent("pretrained-1", games), games.reset(seed=0)
+    obs = games.step(policy.act(step._asdict()))._asdict()
+    probs, infer, rng = policy.probs(obs), Model.infer, np.random.default_rng(0)
+    assert ((probs == probs.max(1, keepdims=True)).sum(1) > 1).sum() > 5
+
+    def rounded_otherwise(model, rows):
+        found = infer(model, rows)
+        found["probs"] *= rng.uniform(1, 1 + 4e-6, found["probs"].shape)
+        return found
+
+    monkeypatch.setattr(Model, "infer", rounded_otherwise)
+    assert np.array_equal(policy.act(obs), probs.argmax(1))
+    assert np.array_equal(policy.probs(obs).argmax(1), probs.argmax(1))

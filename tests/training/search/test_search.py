@@ -26,7 +26,7 @@ def positions(game, count=24, moves=9, **rules):
 @pytest.mark.parametrize(("game", "rules"), [("sasaki", {}), ("chinchon", {"max_turns": 30})])
 def test_a_rollout_is_the_policy_s_own_play_to_the_end_of_the_deal(game, rules):
     games, obs = positions(game, 6, **rules)
-    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained-1", games)
+    worlds, policy = determinize(games, obs, 2, seed=0), load_agent("pretrained-1", games)
     values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals())
     for row, value in enumerate(values):
         one = worlds.select([row])
@@ -125,7 +125,7 @@ def test_an_agent_without_probabilities_is_named():
 
 def test_an_opponent_takes_the_other_seats_of_a_rollout():
     games, obs = positions("sasaki", 6)
-    worlds, policy = determinize(games, obs, samples=2), load_agent("pretrained-1", games)
+    worlds, policy = determinize(games, obs, 2, seed=0), load_agent("pretrained-1", games)
     greedy = make_agent("greedy", games)
     values = roll_out(worlds.select(np.arange(12)), policy, worlds.deals(), opponent=greedy)
     for row, value in enumerate(values):
