@@ -23,6 +23,10 @@ SECOND = {
     "chinchon": "ab052698959599bcc7d894566bc6bf5dc410adfe4057535b87157efbed05bd27",
     "sasaki": "4d7f547f66fa210c394fb2d9c7da69d20b52b6a9a10a48e2ad3467769e85c85f",
 }
+THIRD = {
+    "chinchon": "b5eb44996fe3ddc79ba7f0341e05081c0be7ec35fb90934f86ff6c57c3725d71",
+    "sasaki": "38555a39d5d9187b19dc8079ab2cbee844b8c31e6d68b1ff0a6398a3b3a10456",
+}
 
 
 @pytest.mark.parametrize("game", MODULES)
@@ -46,8 +50,9 @@ def test_a_shipped_agent_beats_the_expert(game, rules):
 
 
 @pytest.mark.parametrize("game", FIRST)
-@pytest.mark.parametrize(("name", "hashes"), [("pretrained-1", FIRST), ("pretrained-2", SECOND)])
-def test_the_earlier_agents_are_the_released_files(game, name, hashes):
+@pytest.mark.parametrize(("number", "hashes"), [(1, FIRST), (2, SECOND), (3, THIRD)])
+def test_a_lasting_name_keeps_its_file(game, number, hashes):
+    name = f"pretrained-{number}"
     assert evaluate(name, "random", game=game, games=4)["details"]["sha256"] == hashes[game]
 
 
@@ -123,10 +128,10 @@ def test_a_resumed_run_still_knows_the_file_that_it_began_from(tiny, tmp_path):
 def test_results_and_records_use_the_lasting_name(tmp_path):
     few = {"game": "sasaki", "games": 8}
     result = evaluate("pretrained", "pretrained+sample", record=tmp_path / "games", **few)
-    assert result == evaluate("pretrained-2", "pretrained-2+sample", **few)
+    assert result == evaluate("pretrained-3", "pretrained-3+sample", **few)
     assert set(next(read_records(tmp_path / "games")).agents) == {
-        "pretrained-2",
-        "pretrained-2+sample",
+        "pretrained-3",
+        "pretrained-3+sample",
     }
     with pytest.raises(ValueError, match="has pretrained-1, pretrained-2"):
         evaluate("pretrained-7")

@@ -36,7 +36,7 @@ def test_a_word_that_is_also_a_run_is_refused_with_both_ways_to_say_which(chinch
         result = evaluate(spec, "greedy", **FEW)
         assert (result["agent"], result["details"]["run"]) == (f"./{word}", word)
     result = evaluate(f"builtin:{word}", "greedy", **FEW)
-    assert result["agent"] == word.replace("pretrained", "pretrained-2")
+    assert result["agent"] == word.replace("pretrained", "pretrained-3")
     assert "run" not in result["details"]
 
 

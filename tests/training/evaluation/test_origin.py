@@ -133,12 +133,12 @@ def test_every_output_says_who_drew_moves(chinchon, tmp_path):
     flags = ["--game", "sasaki", "--games", 8, "--sample", "--record", record, "--report", page]
     text = chinchon("eval", "pretrained", "--against", "greedy", *flags)[1]
     for output in (text, page.read_text()):
-        assert "Drew moves by their probabilities: pretrained-2." in output
+        assert "Drew moves by their probabilities: pretrained-3." in output
     assert set(json.loads(record.read_text().splitlines()[0])["agents"]) == {
-        "pretrained-2+sample",
+        "pretrained-3+sample",
         "greedy",
     }
-    assert "\npretrained-2+sample," in as_csv(
+    assert "\npretrained-3+sample," in as_csv(
         tournament(["pretrained", "greedy"], sample=True, **FEW)
     )
 

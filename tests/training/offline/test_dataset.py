@@ -86,7 +86,7 @@ def test_a_probability_is_the_agent_s_own_or_null():
     assert own.probability.isna().tolist() == [mask.sum() > 1 for mask in own.action_mask]
     assert pq.read_table("a.parquet")["probability"].null_count == own.probability.isna().sum()
     about = json.loads(pq.read_schema("a.parquet").metadata[b"chinchon_env"])
-    assert about["agents"] == ["pretrained-2+sample", "random", "pretrained-2", "Own"]
+    assert about["agents"] == ["pretrained-3+sample", "random", "pretrained-3", "Own"]
     assert (about["version"], about["layout"]) == (1, "sasaki_v0")
 
 
