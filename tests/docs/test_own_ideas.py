@@ -28,13 +28,14 @@ def test_psro_solves_its_matrix_and_trains_against_the_mixture(tmp_path):
 
 def test_importance_sampling_finds_what_eval_does(tmp_path):
     path, settings = tmp_path / "games.parquet", {"game": "sasaki", "games": 3_000}
-    dataset(["pretrained+sample", *["greedy"] * 3], out=path, **settings)
-    for name in ("pretrained+sample", "pretrained"):
+    # The weights have a long tail, so the agent is one that no release replaces.
+    dataset(["pretrained-2+sample", *["greedy"] * 3], out=path, **settings)
+    for name in ("pretrained-2+sample", "pretrained-2"):
         weights, returns = off_policy.weighted_returns(
             path, load_agent(name, sasaki_v0.env()), 3_000
         )
         mean, margin, effective = off_policy.estimate(weights, returns)
         assert (effective > 2_999) == name.endswith("sample")
         assert weights.mean() == pytest.approx(1, abs=0.15)
-    [played] = evaluate("pretrained", "greedy", **settings)["results"]
+    [played] = evaluate("pretrained-2", "greedy", **settings)["results"]
     assert played["ci95"][0] - margin < mean < played["ci95"][1] + margin
