@@ -2,7 +2,7 @@
 
 python benchmarks/page.py --out runs/benchmark --page docs/benchmark.md --jobs 2
 
-It takes about three core-hours, and uses only the `chinchon` command. Stop it at any time: run
+It takes two or three core-hours, all spent in the `chinchon` command. Stop it at any time: run
 again, it goes on where it was. Give it no more jobs than idle cores, as the runs are by the clock.
 """
 
@@ -19,6 +19,10 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from statistics import mean
+
+import torch
+
+from chinchon_training.devices import has_bfloat16
 
 GAMES = {"chinchon": "Chinchón, matches for two", "sasaki": "Sasaki"}
 REFERENCE = "algorithm=ppo"
@@ -113,7 +117,9 @@ def row(name: str, result: dict, against_greedy: dict, is_reference: bool) -> st
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+    name = model[1] if model else platform.machine()
+    has = "with" if has_bfloat16(torch.device("cpu")) else "without"
+    return f"{name} {has} [bfloat16](training.md#precision), {os.cpu_count()} cores"
 
 
 def page(
