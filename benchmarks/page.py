@@ -2,8 +2,8 @@
 
 python benchmarks/page.py --out runs/benchmark --page docs/benchmark.md --jobs 2
 
-It takes two or three core-hours, all spent in the `chinchon` command. Stop it at any time: run
-again, it goes on where it was. Give it no more jobs than idle cores, as the runs are by the clock.
+It takes two or three core-hours. Stop it at any time: run again, it goes on where it was. Give it
+no more jobs than idle cores, as the runs are by the clock.
 """
 
 import argparse
