@@ -87,8 +87,8 @@ class Job:
 
     def progress(self) -> float:
         """From 0 to 1. A run that has ended in any way counts as 1."""
-        if self.status != "running":
-            return float(self.status != "waiting")
+        if self.status not in ("waiting", "running"):
+            return 1.0
         with suppress(LookupError, TypeError, ValueError):
             line, config = json.loads(_last_lines(self.folder / METRICS)[-1]), self.config
             done = (
@@ -104,9 +104,10 @@ def run_jobs(jobs: Sequence[Job], at_once: int, quiet: bool) -> None:
         job.status = "finished" if job.is_finished() else "waiting"
     waiting = [job for job in jobs if job.status == "waiting"]
     running: list[tuple[Job, subprocess.Popen[bytes]]] = []
+    before = {job.folder: job.progress() for job in jobs}
     bar = tqdm(
         total=len(jobs),
-        initial=len(jobs) - len(waiting),
+        initial=sum(before.values()),  # earlier work must not count towards the rate
         desc="sweep",
         bar_format="{l_bar}{bar}| {remaining} left{postfix}",
         mininterval=0.5 if os.isatty(2) else 10,
@@ -133,7 +134,8 @@ def run_jobs(jobs: Sequence[Job], at_once: int, quiet: bool) -> None:
             statuses = [job.status for job in jobs]
             counts = (f"{statuses.count(s)} {s}" for s in dict.fromkeys(statuses))
             bar.set_postfix_str(", ".join(counts), refresh=False)
-            bar.update(sum(job.progress() for job in jobs) - bar.n)
+            done = sum(before[j.folder] if j.status == "waiting" else j.progress() for j in jobs)
+            bar.update(max(done - bar.n, 0))  # a killed run goes back to its checkpoint
     finally:
         bar.close()
         leash.release()

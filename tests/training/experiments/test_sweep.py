@@ -63,6 +63,16 @@ def test_a_sweep_goes_on_where_it_stopped_and_one_failure_stops_no_other(chincho
     assert not Path(runs[0]["log"]).exists()  # a finished run is not even started
 
 
+def test_a_resumed_sweep_counts_earlier_work_as_done_and_not_as_speed(chinchon):
+    newest(f"{A}/seed_1").unlink()
+    metrics = Path(f"{A}/seed_1/metrics.jsonl")
+    metrics.write_text(metrics.read_text().splitlines(keepends=True)[0])
+    share = (3 + next(iter(read_metrics(metrics.parent)))["steps"] / 250) / 4
+    status, _, error = chinchon(*SWEEP.split())
+    first_bar = error.split("sweep:")[1].lstrip()
+    assert (status, first_bar.startswith(f"{share:.0%}"), share > 0.8) == (0, True, True)
+
+
 def test_ctrl_c_lets_a_run_save_even_as_on_windows(chinchon, monkeypatch):
     """There `terminate` kills at once, and a thread that waits on a pipe can hang an import."""
     run, inputs = Path("new/default/seed_0"), []
